@@ -119,8 +119,7 @@ async fn serve_until_stopped(
     tracing::info!(%url, data = %config.data.display(), "ready");
 
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
-    let routes = daybook_query_api::router(node.clone(), listening.hosts(listen));
-    let server = tokio::spawn(listener.serve(node.clone(), routes, async move { drop(stopped.await) }));
+    let server = tokio::spawn(listener.serve(node.clone(), Box::pin(async move { drop(stopped.await) })));
     let mut wait_for_end = async || {
         tokio::select! {
             _ = interrupt.recv() => Ok(()),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use daybook_events::{Body, Commit, CommitId, EpochOpened, Hash, Ledger, LoggedEvent, Reading};
 use daybook_log::{Batch, KeyStore, LogError, Offset, Partition, Record, StoredKey};
-use daybook_rules::{Folded, Opened, Overlay, SetAside};
+use daybook_rules::{Changes, Folded, Opened, Overlay, SetAside, Store};
 
 use crate::{Halt, Place, Views};
 
@@ -13,6 +13,14 @@ pub(crate) struct Outcome {
     pub commit: CommitId,
     pub space: String,
     pub folded: Folded,
+}
+
+/// A batch that is folded, and not yet written.
+pub(crate) struct Staged {
+    changes: Changes,
+    places: Vec<(Partition, Place)>,
+    unconfirmed: Vec<Option<(Offset, Hash)>>,
+    outcomes: Vec<Outcome>,
 }
 
 pub(crate) struct Fold {
@@ -70,13 +78,58 @@ impl Fold {
         places.map(|(place, unconfirmed)| unconfirmed.map_or(place.reached, |(offset, _)| offset)).collect()
     }
 
-    /// On an error nothing has changed, and the batch can be folded again.
+    /// On an error the views are as they were, and the batch can be folded again.
     pub fn fold(&mut self, batch: &Batch) -> Result<Vec<Outcome>, Halt> {
-        let snapshot = self.views.snapshot();
+        let staged = self.stage(batch)?;
+        self.write(staged)
+    }
+
+    pub fn stage(&self, batch: &Batch) -> Result<Staged, Halt> {
+        self.stage_on(&self.views.snapshot(), None, batch)
+    }
+
+    pub fn write(&mut self, staged: Staged) -> Result<Vec<Outcome>, Halt> {
+        self.views.write(&staged.changes)?;
+        Ok(self.advance(staged))
+    }
+
+    /// Writes one batch on another thread while it stages the next, which may fail by itself.
+    pub fn write_and_stage(
+        &mut self,
+        mut earlier: Staged,
+        batch: &Batch,
+    ) -> Result<(Vec<Outcome>, Result<Staged, Halt>), Halt> {
+        let (views, snapshot) = (&self.views, self.views.snapshot());
         let mut store = Overlay::new(&snapshot);
-        let (mut moved, mut unconfirmed, mut verdicts) = (Vec::new(), self.unconfirmed.clone(), Vec::new());
+        store.changes = std::mem::take(&mut earlier.changes);
+        let changes = &store.changes;
+        let (written, staged) = std::thread::scope(|scope| {
+            let writer = std::thread::Builder::new().name("fold-write".into());
+            let writer = writer.spawn_scoped(scope, || views.write(changes));
+            let staged = self.stage_on(&store, Some(&earlier), batch);
+            (writer.map_or_else(|_| Ok(views.write(changes)), |writer| writer.join()), staged)
+        });
+        written.map_err(|_| Halt::Panicked)??;
+        drop(store);
+        drop(snapshot);
+        Ok((self.advance(earlier), staged))
+    }
+
+    fn advance(&mut self, written: Staged) -> Vec<Outcome> {
+        self.unconfirmed = written.unconfirmed;
+        for (partition, place) in written.places {
+            self.places[partition as usize] = place;
+        }
+        written.outcomes
+    }
+
+    fn stage_on(&self, base: &dyn Store, earlier: Option<&Staged>, batch: &Batch) -> Result<Staged, Halt> {
+        let (mut store, mut places, mut outcomes) = (Overlay::new(base), Vec::new(), Vec::new());
+        let mut unconfirmed = earlier.map_or(&self.unconfirmed, |earlier| &earlier.unconfirmed).clone();
         for &(partition, reached) in &batch.reached {
-            let mut place = self.places[partition as usize].clone();
+            let staged =
+                earlier.and_then(|earlier| earlier.places.iter().find(|(known, _)| *known == partition));
+            let mut place = staged.map_or(&self.places[partition as usize], |(_, place)| place).clone();
             let mut records = batch.records.iter().filter(|record| record.partition == partition).peekable();
             if let Some(last) = unconfirmed[partition as usize].take_if(|(offset, _)| *offset < reached)
                 && records.next().map(mark) != Some(last)
@@ -87,23 +140,20 @@ impl Fold {
                 )));
             }
             while let Some(record) = records.next() {
-                verdicts.extend(self.fold_record(&mut store, &mut place, record)?);
+                outcomes.extend(self.fold_record(&mut store, &mut place, record)?);
                 if records.peek().is_none() {
                     place.last = Some(mark(record));
                 }
             }
             place.reached = place.reached.max(reached);
             store.changes.extend([place.change(partition)]);
-            moved.push((partition, place));
+            places.push((partition, place));
         }
-        self.views.write(store.changes)?;
-        self.unconfirmed = unconfirmed;
-        for (partition, place) in moved {
-            self.places[partition as usize] = place;
-        }
-        Ok(verdicts)
+        Ok(Staged { changes: store.changes, places, unconfirmed, outcomes })
     }
 
+    /// It also tells the keyring of each epoch that opens. That is a fact of the log, and so holds whether or not this
+    /// batch is written.
     fn fold_record(
         &self,
         store: &mut Overlay,

@@ -6,11 +6,15 @@ use std::time::Duration;
 use daybook_events::Ledger;
 use daybook_log::{Backend, Batch, LogError, Offset, Reader};
 
-use crate::fold::{Fold, Outcome};
+use crate::fold::{Fold, Outcome, Staged};
 use crate::{Halt, Views};
 
 /// How soon an idle fold notices that it should stop.
 pub(crate) const IDLE_WAIT: Duration = Duration::from_millis(200);
+/// A batch of this size says that the fold is behind, and is worth a thread to write it while the next is folded.
+const BACKLOG_RECORDS_MIN: usize = 512;
+/// Bounds how long the first of them waits to be announced.
+const STEP_BATCHES_MAX: usize = 16;
 
 pub(crate) struct Follower {
     pub fold: Fold,
@@ -38,19 +42,46 @@ impl Follower {
         self.fold.reached().iter().zip(limits).map(|(reached, limit)| limit.saturating_sub(*reached)).sum()
     }
 
-    /// Folds at most one batch, and nothing at or past `limits`. `None` if there was nothing to fold.
+    /// Folds a batch, or a few if it is behind, and nothing at or past `limits`. `None` if there was nothing to fold.
     pub fn step(&mut self, limits: Option<&[Offset]>) -> Result<Option<Vec<Outcome>>, Halt> {
-        let mut batch = self.take(limits);
-        if batch.reached.is_empty() {
-            let read = self.reader.read(IDLE_WAIT)?;
-            self.hold(read, false);
-            batch = self.take(limits);
-        }
+        let batch = self.next(limits, IDLE_WAIT)?;
         if batch.reached.is_empty() {
             return Ok(None);
         }
+        let (mut records, mut outcomes) = (batch.records.len(), Vec::new());
+        let Some(mut staged) = self.stage(batch)? else { return Ok(None) };
+        for _ in 1..STEP_BATCHES_MAX {
+            if records < BACKLOG_RECORDS_MIN {
+                break;
+            }
+            let batch = self.next(limits, Duration::ZERO)?;
+            let (written, next) = self.fold.write_and_stage(staged, &batch)?;
+            outcomes.extend(written);
+            let Ok(next) = next else {
+                // The next step meets the same trouble, with nothing left to announce.
+                self.hold(batch, true);
+                return Ok(Some(outcomes));
+            };
+            (staged, records) = (next, batch.records.len());
+        }
+        outcomes.extend(self.fold.write(staged)?);
+        Ok(Some(outcomes))
+    }
+
+    fn next(&mut self, limits: Option<&[Offset]>, wait: Duration) -> Result<Batch, Halt> {
+        let batch = self.take(limits);
+        if !batch.reached.is_empty() {
+            return Ok(batch);
+        }
+        let read = self.reader.read(wait)?;
+        self.hold(read, false);
+        Ok(self.take(limits))
+    }
+
+    /// `None` if the batch has to wait.
+    fn stage(&mut self, batch: Batch) -> Result<Option<Staged>, Halt> {
         let awaited = self.awaited_epoch.take();
-        match self.fold.fold(&batch) {
+        match self.fold.stage(&batch) {
             Err(halt @ Halt::EpochMissing(epoch)) => {
                 if awaited != Some(epoch) {
                     tracing::error!("{halt}; nothing more is folded until that file has it");
@@ -67,7 +98,7 @@ impl Follower {
                 std::thread::sleep(IDLE_WAIT);
                 Ok(None)
             }
-            folded => folded.map(Some),
+            staged => staged.map(Some),
         }
     }
 

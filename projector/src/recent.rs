@@ -7,14 +7,13 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
+use foldhash::quality::RandomState;
 use parking_lot::Mutex;
 
 const SHARDS: usize = 32;
 /// A full shard is emptied. What is hot is soon back, and the rest was about to be forgotten anyway.
-const SHARD_BYTES_MAX: usize = 256 << 10;
-const VALUE_BYTES_MAX: usize = 4 << 10;
-const ENTRY_OVERHEAD_BYTES: usize = 64;
+const SHARD_BYTES_MAX: usize = 128 << 10;
+const PAIR_BYTES_MAX: usize = 4 << 10;
 
 #[derive(Default)]
 pub(crate) struct Recent {
@@ -26,13 +25,18 @@ pub(crate) struct Recent {
 
 #[derive(Default)]
 struct Shard {
-    entries: HashMap<Box<[u8]>, Entry>,
-    bytes: usize,
+    /// By the hash of their keys. Of two keys with one hash, the later stays.
+    entries: HashMap<u64, Entry>,
+    /// Each entry's key and then its value, so that keeping one allocates nothing.
+    bytes: Vec<u8>,
 }
 
 struct Entry {
     since: u64,
-    value: Option<Vec<u8>>,
+    start: u32,
+    key_bytes: u16,
+    /// `None` if the key is absent.
+    value_bytes: Option<u16>,
 }
 
 impl Recent {
@@ -43,15 +47,15 @@ impl Recent {
         time: u64,
         load: impl FnOnce() -> Result<Option<Vec<u8>>, E>,
     ) -> Result<Option<Vec<u8>>, E> {
-        let shard = self.shard(key);
-        if let Some(entry) = shard.lock().entries.get(key).filter(|entry| entry.since <= time) {
-            return Ok(entry.value.clone());
+        let (shard, hash) = self.shard(key);
+        if let Some(value) = shard.lock().get(hash, key, time) {
+            return Ok(value.map(Vec::from));
         }
         let value = load()?;
         let mut shard = shard.lock();
         // Checked under the lock, so a write that begins later also replaces this entry later.
         if self.newest.load(Ordering::SeqCst) <= time {
-            shard.set(key, time, value.as_deref());
+            shard.set(hash, key, time, value.as_deref());
         }
         Ok(value)
     }
@@ -62,38 +66,41 @@ impl Recent {
     }
 
     pub fn set(&self, key: &[u8], value: Option<&[u8]>) {
-        self.shard(key).lock().set(key, self.newest.load(Ordering::Relaxed), value);
+        let (shard, hash) = self.shard(key);
+        shard.lock().set(hash, key, self.newest.load(Ordering::Relaxed), value);
     }
 
     pub fn clear(&self) {
         self.shards.iter().for_each(|shard| *shard.lock() = Shard::default());
     }
 
-    fn shard(&self, key: &[u8]) -> &Mutex<Shard> {
-        &self.shards[self.hasher.hash_one(key) as usize % SHARDS]
+    fn shard(&self, key: &[u8]) -> (&Mutex<Shard>, u64) {
+        let hash = self.hasher.hash_one(key);
+        (&self.shards[hash as usize % SHARDS], hash)
     }
 }
 
 impl Shard {
-    fn set(&mut self, key: &[u8], since: u64, value: Option<&[u8]>) {
-        let bytes = value.map_or(0, <[u8]>::len);
-        if bytes > VALUE_BYTES_MAX {
-            self.entries.remove(key);
+    fn get(&self, hash: u64, key: &[u8], time: u64) -> Option<Option<&[u8]>> {
+        let entry = self.entries.get(&hash).filter(|entry| entry.since <= time)?;
+        let (known, rest) = self.bytes[entry.start as usize..].split_at(entry.key_bytes.into());
+        (known == key).then(|| entry.value_bytes.map(|bytes| &rest[..bytes.into()]))
+    }
+
+    fn set(&mut self, hash: u64, key: &[u8], since: u64, value: Option<&[u8]>) {
+        let bytes = key.len() + value.map_or(0, <[u8]>::len);
+        if bytes > PAIR_BYTES_MAX {
+            self.entries.remove(&hash);
             return;
         }
-        if self.bytes > SHARD_BYTES_MAX {
+        if self.bytes.len() + bytes > SHARD_BYTES_MAX {
             self.entries.clear();
-            self.bytes = 0;
+            self.bytes.clear();
         }
-        let entry = Entry { since, value: value.map(Vec::from) };
-        self.bytes += bytes;
-        match self.entries.get_mut(key) {
-            Some(old) => self.bytes -= std::mem::replace(old, entry).value.map_or(0, |value| value.len()),
-            None => {
-                self.bytes += key.len() + ENTRY_OVERHEAD_BYTES;
-                self.entries.insert(key.into(), entry);
-            }
-        }
+        let (start, value_bytes) = (self.bytes.len() as u32, value.map(|value| value.len() as u16));
+        self.entries.insert(hash, Entry { since, start, key_bytes: key.len() as u16, value_bytes });
+        self.bytes.extend_from_slice(key);
+        self.bytes.extend_from_slice(value.unwrap_or_default());
     }
 }
 
@@ -106,10 +113,18 @@ mod tests {
         let recent = Recent::default();
         let old = recent.get(b"key", 1, || {
             recent.begin_write(2);
-            recent.set(b"key", Some(&[2; VALUE_BYTES_MAX + 1]));
+            recent.set(b"key", Some(&[2; PAIR_BYTES_MAX]));
             Ok::<_, ()>(Some(vec![1]))
         });
         assert_eq!(old, Ok(Some(vec![1])));
         assert_eq!(recent.get(b"key", 2, || Err("it is loaded")), Err("it is loaded"));
+    }
+
+    #[test]
+    fn keys_with_one_hash_never_answer_for_each_other() {
+        let mut shard = Shard::default();
+        shard.set(7, b"one", 1, Some(b"1"));
+        shard.set(7, b"two", 1, Some(b"2"));
+        assert_eq!([shard.get(7, b"one", 1), shard.get(7, b"two", 1)], [None, Some(Some(&b"2"[..]))]);
     }
 }

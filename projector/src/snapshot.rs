@@ -1,37 +1,63 @@
 //! One generation of the views, as it was at one moment.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use daybook_rules::{Entries, Fault, Store, layout};
 use rocksdb::{ColumnFamily, IteratorMode, ReadOptions};
 
 use crate::fronts;
+use crate::generation::SLOTS;
 use crate::recent::Recent;
-use crate::rocks::Rocks;
+use crate::rocks::{FAMILIES, Rocks};
 
-pub struct Snapshot<'a> {
-    rocks: &'a Rocks,
-    slot: usize,
-    recent: &'a Recent,
+struct Pinned<'a> {
+    /// They refer to the snapshot, so they are dropped first.
+    options: ReadOptions,
     snapshot: rocksdb::Snapshot<'a>,
     time: u64,
+    families: [[&'a ColumnFamily; FAMILIES.len()]; SLOTS],
 }
 
-impl<'a> Snapshot<'a> {
-    pub(crate) fn new(rocks: &'a Rocks, slot: usize, recent: &'a Recent) -> Self {
-        let snapshot = rocks.db.snapshot();
-        Self { rocks, slot, recent, time: snapshot.sequence_number(), snapshot }
+self_cell::self_cell! {
+    /// RocksDB between two writes. All readers of that time share it, since a request takes several snapshots and
+    /// each of RocksDB's own takes its one big lock twice.
+    pub(crate) struct Moment {
+        owner: Arc<Rocks>,
+        #[covariant]
+        dependent: Pinned,
     }
+}
 
+impl Moment {
+    pub fn now(rocks: Arc<Rocks>) -> Self {
+        Self::new(rocks, |rocks| {
+            let (snapshot, mut options) = (rocks.db.snapshot(), ReadOptions::default());
+            options.set_snapshot(&snapshot);
+            let families = std::array::from_fn(|slot| FAMILIES.map(|family| rocks.family(slot, family)));
+            Pinned { options, time: snapshot.sequence_number(), snapshot, families }
+        })
+    }
+}
+
+pub struct Snapshot<'a> {
+    pub(crate) moment: Arc<Moment>,
+    pub(crate) slot: usize,
+    pub(crate) recent: &'a Recent,
+}
+
+impl Snapshot<'_> {
     fn family(&self, key: &[u8]) -> &ColumnFamily {
-        self.rocks.family(self.slot, layout::family(key))
+        self.moment.borrow_dependent().families[self.slot][layout::family(key) as usize]
     }
 }
 
 impl Store for Snapshot<'_> {
     fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, Fault> {
-        let load = || self.snapshot.get_cf(self.family(key), key).map_err(|error| self.rocks.fault(error));
-        if layout::is_read_again(key) { self.recent.get(key, self.time, load) } else { load() }
+        let (rocks, Pinned { options, time, .. }) =
+            (self.moment.borrow_owner(), self.moment.borrow_dependent());
+        let load = || rocks.db.get_cf_opt(self.family(key), key, options).map_err(|error| rocks.fault(error));
+        if layout::is_read_again(key) { self.recent.get(key, *time, load) } else { load() }
     }
 
     fn scan(&self, range: Range<Vec<u8>>, reverse: bool) -> Entries<'_> {
@@ -42,10 +68,11 @@ impl Store for Snapshot<'_> {
         let (family, mut options) = (self.family(&range.start), ReadOptions::default());
         options.set_iterate_range(range);
         let mode = if reverse { IteratorMode::End } else { IteratorMode::Start };
-        Box::new(self.snapshot.iterator_cf_opt(family, options, mode).map(|entry| {
+        let entries = self.moment.borrow_dependent().snapshot.iterator_cf_opt(family, options, mode);
+        Box::new(entries.map(|entry| {
             entry
                 .map(|(key, value)| (key.into_vec(), value.into_vec()))
-                .map_err(|error| self.rocks.fault(error))
+                .map_err(|error| self.moment.borrow_owner().fault(error))
         }))
     }
 }

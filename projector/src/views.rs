@@ -1,6 +1,5 @@
 //! The views, in their generations.
 
-use std::borrow::Borrow;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
@@ -17,6 +16,7 @@ use serde::de::DeserializeOwned;
 use crate::generation::SLOTS;
 use crate::recent::Recent;
 use crate::rocks::{FAMILIES, OpenError, Rocks};
+use crate::snapshot::Moment;
 use crate::{Catalog, Generation, Halt, Snapshot, fronts};
 
 const CATALOG_KEY: &[u8] = b"catalog";
@@ -24,7 +24,9 @@ const CATALOG_KEY: &[u8] = b"catalog";
 const ALL_KEYS: (&[u8], &[u8]) = (&[0], &[u8::MAX]);
 
 struct Shared {
-    rocks: Rocks,
+    rocks: Arc<Rocks>,
+    /// Since the last write, once somebody has asked.
+    moment: Mutex<Option<Arc<Moment>>>,
     catalog: RwLock<Catalog>,
     /// Held while a generation that does not serve takes a batch, and while erased words are overwritten.
     /// Otherwise words that were decrypted just before their key went could land on top of the marker.
@@ -36,7 +38,12 @@ struct Shared {
 
 impl Shared {
     fn snapshot(&self, slot: usize) -> Snapshot<'_> {
-        Snapshot::new(&self.rocks, slot, &self.recent[slot])
+        let now = || Arc::new(Moment::now(self.rocks.clone()));
+        Snapshot {
+            moment: self.moment.lock().get_or_insert_with(now).clone(),
+            slot,
+            recent: &self.recent[slot],
+        }
     }
 
     /// `stage` brings the recent values of these slots in line with what it adds to the batch.
@@ -45,7 +52,9 @@ impl Shared {
         let (mut batch, time) = (WriteBatch::default(), self.rocks.db.latest_sequence_number() + 1);
         slots.iter().for_each(|&slot| self.recent[slot].begin_write(time));
         stage(&mut batch);
-        self.rocks.write(batch).inspect_err(|_| slots.iter().for_each(|&slot| self.recent[slot].clear()))
+        let written = self.rocks.write(batch);
+        let _past = self.moment.lock().take();
+        written.inspect_err(|_| slots.iter().for_each(|&slot| self.recent[slot].clear()))
     }
 }
 
@@ -82,9 +91,9 @@ impl Views {
                 None => rocks.db.live_files().is_ok_and(|files| files.is_empty()).then(Catalog::default),
             };
         let catalog = catalog.ok_or_else(|| OpenError::Untrusted("another version wrote them".into()))?;
-        let (erasing, recent, writing) = Default::default();
+        let (rocks, (moment, erasing, recent, writing)) = (Arc::new(rocks), Default::default());
         Ok(Self {
-            shared: Arc::new(Shared { rocks, catalog: catalog.into(), erasing, recent, writing }),
+            shared: Arc::new(Shared { rocks, moment, catalog: catalog.into(), erasing, recent, writing }),
             only: None,
         })
     }
@@ -143,7 +152,7 @@ impl Views {
         self.compact(&[])?;
         let generation = self.change_catalog(Catalog::begin)?;
         let served = served_partitions(&self.snapshot())?;
-        self.of(generation).write(note_served_partitions(served.as_ref()))?;
+        self.of(generation).write(&note_served_partitions(served.as_ref()))?;
         Ok(generation)
     }
 
@@ -176,8 +185,11 @@ impl Views {
     }
 
     /// Outside the fold, only for what no digest covers: erased words, and the node's own work lists.
-    pub fn write(&self, changes: impl Borrow<Changes>) -> Result<(), Fault> {
-        let (Shared { rocks, catalog, erasing, recent, .. }, changes) = (&*self.shared, changes.borrow());
+    pub fn write(&self, changes: &Changes) -> Result<(), Fault> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let Shared { rocks, catalog, erasing, recent, .. } = &*self.shared;
         let locks = self.only.is_none().then(|| (erasing.lock(), catalog.read()));
         let slots =
             locks.iter().flat_map(|(_, catalog)| catalog.slots()).chain(self.only.map(|only| only.slot));
@@ -252,7 +264,7 @@ mod tests {
 
     fn put(views: &Views, keys: &[&str]) {
         views
-            .write(Changes::from_iter(keys.iter().map(|key| (key.as_bytes().to_vec(), Some(vec![])))))
+            .write(&Changes::from_iter(keys.iter().map(|key| (key.as_bytes().to_vec(), Some(vec![])))))
             .unwrap();
     }
 

@@ -17,5 +17,4 @@ mod trace;
 pub use listener::{Limits, Listener, Tls, serve};
 pub use openapi::openapi;
 pub use origin::Hosts;
-pub use router::router;
 pub use trace::traceparent;

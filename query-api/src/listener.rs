@@ -15,6 +15,7 @@ use axum::http::header::CONNECTION;
 use axum::response::Response;
 use daybook_api::{Code, Problem};
 use daybook_service::{Node, Shares};
+use futures_util::future::BoxFuture;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
@@ -30,7 +31,8 @@ use self::memory::Account;
 use self::paced::Paced;
 pub use self::tls::Tls;
 use crate::response::problem;
-use crate::trace;
+use crate::router::router;
+use crate::{Hosts, origin, trace};
 
 /// Longer than clients and load balancers keep an idle connection, so that they are the ones to close it.
 const IDLE_TIME_MAX: Duration = Duration::from_secs(120);
@@ -61,6 +63,7 @@ pub struct Listener {
     pub socket: TcpListener,
     pub tls: Option<Tls>,
     pub limits: Limits,
+    pub hosts: Hosts,
 }
 
 /// What all connections share.
@@ -70,23 +73,34 @@ struct Site {
     memory: Arc<Shares>,
     tls: Option<Tls>,
     limits: Limits,
+    hosts: Hosts,
 }
 
 /// Serves every route in plain HTTP, within the default limits.
-pub async fn serve(socket: TcpListener, node: Arc<Node>, shutdown: impl Future<Output = ()>) {
-    let routes = crate::router(node.clone(), crate::Hosts::default());
-    Listener { socket, tls: None, limits: Limits::DEFAULT }.serve(node, routes, shutdown).await;
+pub async fn serve(
+    socket: TcpListener,
+    node: Arc<Node>,
+    shutdown: impl Future<Output = ()> + Send + 'static,
+) {
+    let listener = Listener { socket, tls: None, limits: Limits::DEFAULT, hosts: Hosts::default() };
+    listener.serve(node, Box::pin(shutdown)).await;
 }
 
 impl Listener {
     /// Serves until `shutdown` resolves and the requests under way are answered.
-    pub async fn serve(self, node: Arc<Node>, routes: Router, shutdown: impl Future<Output = ()>) {
-        let Self { socket, tls, limits } = self;
+    pub fn serve(self, node: Arc<Node>, shutdown: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
+        // Boxed, so that it is compiled with this crate's optimisation and not with its caller's.
+        Box::pin(self.run(node, shutdown))
+    }
+
+    async fn run(self, node: Arc<Node>, mut shutdown: BoxFuture<'static, ()>) {
+        let Self { socket, tls, limits, hosts } = self;
+        let routes = TowerToHyperService::new(router(node.clone()));
         let memory = node.meters().memory.get_or_init(|| Shares::new(limits.memory_bytes)).clone();
-        let site = Arc::new(Site { node, routes: TowerToHyperService::new(routes), memory, tls, limits });
+        let site = Arc::new(Site { node, routes, memory, tls, limits, hosts });
         let [places, refusals] =
             [limits.connections, REFUSALS_MAX].map(|count| Arc::new(Semaphore::new(count)));
-        let (graceful, mut shutdown) = (GracefulShutdown::new(), std::pin::pin!(shutdown));
+        let graceful = GracefulShutdown::new();
         loop {
             let stream = tokio::select! {
                 () = &mut shutdown => break,
@@ -173,6 +187,9 @@ impl Site {
     }
 
     async fn answer(&self, request: hyper::Request<Incoming>) -> Response {
+        if let Err(refusal) = origin::check(&self.hosts, request.method(), request.headers()) {
+            return problem(&refusal);
+        }
         let traceparent = request.headers().get("traceparent").cloned();
         let account = Account::new(&self.node, &self.memory, &request);
         let request = request.map(|body| account.meter(body));

@@ -1,22 +1,24 @@
 //! Finds what parsing a JSON text would lose in silence: a key given twice, or an integer over 64 bits.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+
+use foldhash::HashSet;
 
 const ECHO_LETTERS_MAX: usize = 80;
 
 /// The first such loss in a text that is valid JSON, as the end of a sentence about it.
 pub(crate) fn find_loss(json: &[u8]) -> Option<String> {
     let echo = |text: &str| String::from_iter(text.chars().take(ECHO_LETTERS_MAX));
-    let (mut objects, mut string, mut rest) = (Vec::<HashSet<String>>::new(), &[][..], json);
+    let (mut objects, mut string, mut rest) = (Vec::<HashSet<Cow<str>>>::new(), &[][..], json);
     while let Some(&first) = rest.first() {
         let token;
         (token, rest) = rest.split_at(token_bytes(rest));
         match first {
             b'"' => string = token,
-            b'{' => objects.push(HashSet::new()),
+            b'{' => objects.push(HashSet::default()),
             b'}' => drop(objects.pop()),
             b':' => {
-                if let Some(key) = objects.last_mut()?.replace(serde_json::from_slice(string).ok()?) {
+                if let Some(key) = objects.last_mut()?.replace(unquoted(string)?) {
                     return Some(format!("gives the key {:?} twice", echo(&key)));
                 }
             }
@@ -33,6 +35,14 @@ pub(crate) fn find_loss(json: &[u8]) -> Option<String> {
         }
     }
     None
+}
+
+fn unquoted(string: &[u8]) -> Option<Cow<'_, str>> {
+    // Only a string with no escapes can be borrowed.
+    serde_json::from_slice(string)
+        .map(Cow::Borrowed)
+        .or_else(|_| serde_json::from_slice(string).map(Cow::Owned))
+        .ok()
 }
 
 /// The length of the string or number that `json` starts with, or else 1.

@@ -4,15 +4,10 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Method, Uri};
-use axum::middleware::Next;
-use axum::response::Response;
 use daybook_api::{Code, Problem};
-
-use crate::response::problem;
 
 /// The names that a node answers to, beside `localhost` and IP addresses, which no other site can take.
 #[derive(Debug, Clone, Default)]
@@ -51,17 +46,16 @@ fn plain(name: &str) -> String {
     name.trim_end_matches('.').to_ascii_lowercase()
 }
 
-pub(crate) async fn guard(State(hosts): State<Hosts>, request: Request, next: Next) -> Response {
-    let headers = request.headers();
+pub(crate) fn check(hosts: &Hosts, method: &Method, headers: &HeaderMap) -> Result<(), Problem> {
     if !headers.get_all(HOST).iter().all(|host| host.to_str().is_ok_and(|host| hosts.admit(host))) {
         let detail = "the request's Host header is not a name that this node answers to";
-        return problem(&Problem::new(Code::Forbidden, detail, "start the node with `--allow-host NAME`"));
+        return Err(Problem::new(Code::Forbidden, detail, "start the node with `--allow-host NAME`"));
     }
-    if !matches!(*request.method(), Method::GET | Method::HEAD) && is_cross_site(headers) {
+    if !matches!(*method, Method::GET | Method::HEAD) && is_cross_site(headers) {
         let detail = "a page of another site sent this request";
-        return problem(&Problem::new(Code::Forbidden, detail, "use the node's own console, or a program"));
+        return Err(Problem::new(Code::Forbidden, detail, "use the node's own console, or a program"));
     }
-    next.run(request).await
+    Ok(())
 }
 
 /// Programs send neither header. Browsers send the first only over TLS or to loopback, and it is the one that

@@ -13,11 +13,11 @@ use axum::routing::{MethodFilter, get, on};
 use daybook_api::{Code, Method, Problem};
 use daybook_service::{Call, Node, Registered, operations};
 
+use crate::follow;
 use crate::request::{self, Received};
 use crate::response::{json, problem};
-use crate::{Hosts, follow};
 
-pub fn router(node: Arc<Node>, hosts: Hosts) -> Router {
+pub(crate) fn router(node: Arc<Node>) -> Router {
     let openapi = axum::body::Bytes::from(crate::openapi().to_string());
     let mut router = Router::new()
         .route("/healthz", get(async || json(r#"{"status":"alive"}"#)))
@@ -35,7 +35,6 @@ pub fn router(node: Arc<Node>, hosts: Hosts) -> Router {
     crate::console::add(router, node.clone())
         .fallback(lost(Code::NotFound, "there is no such route"))
         .method_not_allowed_fallback(lost(Code::MethodNotAllowed, "the route does not take this method"))
-        .layer(axum::middleware::from_fn_with_state(hosts, crate::origin::guard))
         .with_state(node)
 }
 

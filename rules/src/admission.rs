@@ -74,8 +74,8 @@ pub fn fold(
         return pass_over(store, commit, void, offset, words);
     }
 
-    let Head { seq, time, digest, mut unfit, mut peaks, stored_bytes } = view.head;
-    let hashes = merkle::append(&mut peaks, seq, bytes);
+    let Head { seq, time, digest, mut unfit, stored_bytes } = view.head;
+    let hashes = merkle::append(store, space, seq, bytes)?;
     let stored_bytes = stored_bytes + bytes.len() as u64;
     let (seq, time) = (seq + 1, time.max(commit.time));
     let stamp = Stamp { seq, author: commit.author.clone(), time, occurred_at: commit.occurred_at };
@@ -114,7 +114,7 @@ pub fn fold(
     let admitted =
         Admitted { id: commit.id, stamp, digest, offset, hashes, stored_bytes, events: events.collect() };
     store.put(layout::admitted(space, seq), encode(&admitted));
-    store.put(layout::head(space), encode(&Head { seq, time, digest, unfit, peaks, stored_bytes }));
+    store.put(layout::head(space), encode(&Head { seq, time, digest, unfit, stored_bytes }));
     policy::count_stored(store, &commit.author, bytes.len())?;
     Ok(Folded::Admitted { seq })
 }

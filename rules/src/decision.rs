@@ -37,8 +37,8 @@ pub trait Command: Send + Sync {
 
 /// Keeps commands that all want "the next one" from choosing the same. Only speed depends on it.
 pub trait Rivals {
-    /// False if another command on this node is about to write the stream.
-    fn reserve(&self, stream: StreamId) -> bool;
+    /// False if another command on this node is about to take this task.
+    fn reserve(&self, task: &str) -> bool;
 
     /// How many equally good candidates to pass over, to avoid other nodes.
     fn spread(&self) -> usize;
@@ -47,7 +47,7 @@ pub trait Rivals {
 pub struct NoRivals;
 
 impl Rivals for NoRivals {
-    fn reserve(&self, _: StreamId) -> bool {
+    fn reserve(&self, _: &str) -> bool {
         true
     }
 

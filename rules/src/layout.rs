@@ -6,6 +6,7 @@
 //! | tag | after the space | value |
 //! |---|---|---|
 //! | `h` | | the space's [`Head`](crate::Head) |
+//! | `p` | | the roots of its Merkle tree's complete subtrees, largest first |
 //! | `a` | seq | the [`Admitted`](crate::Admitted) commit |
 //! | `c` | commit id | nothing: it was admitted |
 //! | `k` | hash of an idempotency key | the seq that used it |
@@ -53,7 +54,7 @@ pub fn family(key: &[u8]) -> Family {
 pub fn is_read_again(key: &[u8]) -> bool {
     match key.first() {
         Some(b'i') => index_of(key).is_some_and(|(index, _)| index == BEARER),
-        tag => matches!(tag, Some(b'h' | b'a' | b'r' | b's' | b'w' | b'u' | b'q')),
+        tag => matches!(tag, Some(b'h' | b'p' | b'a' | b'r' | b's' | b'w' | b'u' | b'q')),
     }
 }
 
@@ -167,6 +168,10 @@ pub(crate) fn head(space: &str) -> Vec<u8> {
     Key::new(b'h', space).0
 }
 
+pub(crate) fn peaks(space: &str) -> Vec<u8> {
+    Key::new(b'p', space).0
+}
+
 pub(crate) fn admitted(space: &str, seq: u64) -> Vec<u8> {
     Key::new(b'a', space).number(seq).0
 }
@@ -261,7 +266,7 @@ fn split_name(bytes: &[u8]) -> Option<(&str, &[u8])> {
 /// Every key that follows from the log alone, which leaves out a node's own lists of work. Those that say the
 /// most about a difference come first.
 pub fn folded_ranges() -> Vec<Range<Vec<u8>>> {
-    let mut ranges = Vec::from(b"zawrhoixycksuq".map(|tag| vec![tag]..vec![tag + 1]));
+    let mut ranges = Vec::from(b"zawrhpoixycksuq".map(|tag| vec![tag]..vec![tag + 1]));
     let erasure = Timer::Erasure as u8;
     ranges.extend([vec![b't']..vec![b't', erasure], vec![b't', erasure + 1]..vec![b't', u8::MAX]]);
     ranges
@@ -274,6 +279,7 @@ pub fn describe(key: &[u8]) -> String {
         let (seq, event) = position_parts(rest);
         let what = match key.first()? {
             b'h' => "the head".into(),
+            b'p' => "the Merkle tree".into(),
             b'a' => format!("commit {seq}"),
             b'c' | b'k' | b's' => "an entry for admission".into(),
             b'r' => format!("the record {}", split_name(rest.get(1..)?)?.0),

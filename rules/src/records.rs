@@ -18,7 +18,7 @@ pub struct Stamped<'a> {
 impl Projection<Stamped<'_>> for Records {
     const NAME: &'static str = "records";
     /// Raise this with any change to what [`fold`](crate::fold) stores.
-    const VERSION: u32 = 5;
+    const VERSION: u32 = 6;
 
     fn apply(&self, Stamped { commit, stamp }: &Stamped, store: &mut Overlay) -> Result<(), Fault> {
         if commit.format != daybook_events::FORMAT {

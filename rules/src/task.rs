@@ -50,6 +50,8 @@ pub struct Task {
     /// Whether other tasks hold it back. It only keeps the queue in step: rules and replies ask the graph,
     /// so that what they read is guarded, and true of the past too.
     pub is_waiting: bool,
+    /// Whether a task has ever depended on it. Finishing any other then needs no seek.
+    pub has_had_dependents: bool,
 }
 
 /// Which event holds each of a task's words.

@@ -25,8 +25,6 @@ pub struct Head {
     pub digest: Hash,
     /// The first commit that this release could not apply, and why. Admission has gone on past it.
     pub unfit: Option<(u64, String)>,
-    /// The roots of the Merkle tree's complete subtrees, largest first.
-    pub peaks: Vec<Hash>,
     pub stored_bytes: u64,
 }
 

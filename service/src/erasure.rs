@@ -120,7 +120,7 @@ impl Enforcer {
         let notes = std::mem::take(&mut self.purged)
             .into_iter()
             .map(|(space, id)| (Erasure::unenforced_key(&space, &id), None));
-        Ok(node.projector.views().write(Changes::from_iter(notes))?)
+        Ok(node.projector.views().write(&Changes::from_iter(notes))?)
     }
 }
 
@@ -143,7 +143,7 @@ async fn erase_void_keys(node: &Arc<Node>) -> Result<(), Problem> {
             Ok(node
                 .projector
                 .views()
-                .write(Changes::from_iter(notes.into_iter().map(|(note, _)| (note, None))))?)
+                .write(&Changes::from_iter(notes.into_iter().map(|(note, _)| (note, None))))?)
         })
         .await?;
     }
@@ -199,7 +199,7 @@ impl Node {
             self.erase_keys(batch.iter().map(|(_, key)| *key))?;
             let markers =
                 batch.iter().map(|(words, _)| (layout::words(space, *words), Some(WORDS_ERASED.to_vec())));
-            self.projector.views().write(Changes::from_iter(markers))?;
+            self.projector.views().write(&Changes::from_iter(markers))?;
         }
         Ok(range)
     }

@@ -6,6 +6,7 @@
 mod access;
 mod audit;
 mod backup;
+mod brief;
 mod claim;
 mod copies;
 mod erasure;

@@ -97,13 +97,13 @@ impl Node {
     }
 
     async fn run(self: &Arc<Self>, operation: &Registered, call: Call<'_>) -> Result<Vec<u8>, Problem> {
-        // It is wanted most when the log is away, or the node has no room.
-        let is_status = operation.route.name == GetNodeStatus::ROUTE.name;
+        let is_for_trouble = operation.is_for_trouble;
         let is_stale = operation.route.style != Style::Write
             && call.fields.as_ref().is_ok_and(|fields| fields.get("stale") == Some(&Value::Bool(true)));
-        let access = self.admit(&operation.route, call.bearer, call.space, is_stale || is_status).await?;
+        let access =
+            self.admit(&operation.route, call.bearer, call.space, is_stale || is_for_trouble).await?;
         self.partitions.check(access.partition)?;
-        let _room = (!is_status).then(|| self.room.enter(&access.space)).transpose()?;
+        let _room = (!is_for_trouble).then(|| self.room.enter(&access.space)).transpose()?;
         let fields = call.fields?;
         operation.shape.check(&fields)?;
         (operation.handler)(self, access, call.key, fields).await

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use daybook_api::{At, Fields, Method, Operation, Problem, ReadOptions, Style, WriteOptions};
+use daybook_api::{At, Fields, Method, Operation, Problem, ReadOptions, WriteOptions};
 use daybook_events::RecordsServed;
-use daybook_rules::{Context, LogServed, Paging, Query, Request, Token, View};
+use daybook_rules::{Context, LogServed, Paging, Query, Request, Store, Token, View};
 use daybook_writer::clock;
 
 use crate::access::Access;
+use crate::brief::briefly;
 use crate::registry::{json, register};
 use crate::{Node, Registered, fields};
 
@@ -21,6 +22,8 @@ pub(crate) struct Read<O: Operation> {
     /// If it reads what its space inherits: whether a request names further spaces.
     names_spaces: Option<fn(&O) -> bool>,
     served: Served<O>,
+    /// Whether it only reads the views, with little work for each byte.
+    may_be_brief: bool,
 }
 
 pub(crate) fn read<O: Query>() -> Registered {
@@ -48,14 +51,21 @@ pub(crate) fn of_ledger<O: Operation, F: Future<Output = Result<O::Reply, Proble
 
 impl<O: Query> Read<O> {
     pub fn query() -> Self {
-        Self::new(|_, query, context, paging| query.answer(context, paging))
+        let read = Self::new(|_, query, context, paging| query.answer(context, paging));
+        Self { may_be_brief: O::ROUTE.method == Method::Get, ..read }
     }
 }
 
 impl<O: Operation> Read<O> {
     /// For a read that needs more of the node than its views.
     pub fn new(answer: Answer<O>) -> Self {
-        Self { answer, is_inherited: |_| None, names_spaces: None, served: |_, _, _| None }
+        Self {
+            answer,
+            is_inherited: |_| None,
+            names_spaces: None,
+            served: |_, _, _| None,
+            may_be_brief: false,
+        }
     }
 
     /// It can be pointed at the space that its own inherits from.
@@ -98,27 +108,26 @@ impl<O: Operation> Read<O> {
         if (is_inherited || spans_spaces) && !is_stale {
             node.check_ready().await?;
         }
+        let may_be_brief = self.may_be_brief;
         let answer = {
             let (node, access) = (node.clone(), access.clone());
-            move || {
-                let snapshot = node.projector.views().snapshot();
-                let own = Context::new(
-                    View::open(&snapshot, &access.space)?,
-                    node.now(),
-                    &access.caller,
-                    &node.ledger,
-                );
+            move |store: &dyn Store| {
+                let own =
+                    Context::new(View::open(store, &access.space)?, node.now(), &access.caller, &node.ledger);
                 let present = if is_inherited { inherited(&own, options.at)? } else { own.clone() };
                 let context = options.at.map(|at| present.at(at)).transpose()?.unwrap_or(present);
                 let reply = (self.answer)(&node, &query, &context, &paging)?;
                 Ok((json(&reply)?, (self.served)(&query, &reply, context.view.space)))
             }
         };
-        // A lookup by id costs less than a hand-off to another thread. Anything else may scan.
-        let route = O::ROUTE;
-        let is_lookup =
-            route.style == Style::Read && route.method == Method::Get && route.path.ends_with("{id}");
-        let (reply, served) = if is_lookup { answer() } else { node.room.scan(&access.space, answer).await }?;
+        let (reply, served) = match may_be_brief.then(|| briefly(&node.projector.views().snapshot(), &answer))
+        {
+            Some(Some(answered)) => answered,
+            _ => {
+                let views = node.projector.views().clone();
+                node.room.scan(&access.space, move || answer(&views.snapshot())).await
+            }
+        }?;
         // A stale read is for when the log is away, so it cannot be logged. Nor can one of a copy.
         if let Some((run, served)) = served.filter(|_| !is_stale && node.past.is_none()) {
             node.log_served(&access, run, served).await?;

@@ -130,7 +130,7 @@ pub fn operations() -> &'static [Registered] {
             Read::new(crate::rebuild::get).register(),
             Read::new(crate::rebuild::cancel).register(),
             Read::new(crate::rebuild::switch_back).register(),
-            of_ledger(crate::status::get),
+            Registered { is_for_trouble: true, ..of_ledger(crate::status::get) },
             of_ledger(crate::secret::open_epoch),
             of_ledger(crate::copies::start),
             of_ledger(crate::copies::read),
@@ -176,6 +176,8 @@ pub struct Registered {
     pub shape: Shape,
     pub reply_schema: fn(&mut SchemaGenerator) -> Schema,
     pub(crate) handler: Box<Handler>,
+    /// It is wanted most when the log is away or the node has no room, so it waits for neither.
+    pub(crate) is_for_trouble: bool,
 }
 
 pub(crate) fn register<O: Operation>(handler: Box<Handler>) -> Registered {
@@ -185,7 +187,8 @@ pub(crate) fn register<O: Operation>(handler: Box<Handler>) -> Registered {
         Style::List => shape.with::<PageOptions>().with::<ReadOptions>(),
         _ => shape.with::<ReadOptions>(),
     };
-    Registered { route: O::ROUTE, shape, reply_schema: SchemaGenerator::subschema_for::<O::Reply>, handler }
+    let reply_schema = SchemaGenerator::subschema_for::<O::Reply>;
+    Registered { route: O::ROUTE, shape, reply_schema, handler, is_for_trouble: false }
 }
 
 pub(crate) fn json(reply: &impl Serialize) -> Result<Vec<u8>, Problem> {

@@ -209,7 +209,7 @@ fn fit_views(mut views: Views, data: &Path, partitions: &Partitions) -> Result<V
         files::remove_folder(&dir.join("records")).map_err(StartError::system("delete the views"))?;
         views = open_views(data)?;
     }
-    views.write(note_served_partitions(partitions.only.as_ref())).map_err(Halt::from)?;
+    views.write(&note_served_partitions(partitions.only.as_ref())).map_err(Halt::from)?;
     Ok(views)
 }
 

@@ -53,7 +53,7 @@ pub struct Listening {
 }
 
 impl Listening {
-    pub fn hosts(&self, address: &str) -> Hosts {
+    fn hosts(&self, address: &str) -> Hosts {
         let urls = self.public_url.as_deref().into_iter().chain([address]);
         Hosts::new(urls.filter_map(Hosts::name_in).chain(self.allow_host.iter().cloned()))
     }
@@ -63,6 +63,7 @@ impl Listening {
         let files = self.tls_cert.clone().zip(self.tls_key.clone());
         let tls = files.map(|(certificate, key)| Tls::load(certificate, key)).transpose();
         let tls = tls.map_err(StartError::system("set up TLS"))?;
+        let hosts = self.hosts(address);
         let socket = listen(address).await.map_err(StartError::system(format!("listen on {address}")))?;
         let address = socket.local_addr().map_err(StartError::system("learn the address"))?;
         let scheme = if tls.is_some() { "https" } else { "http" };
@@ -72,7 +73,7 @@ impl Listening {
             memory_bytes: (self.request_memory as usize) << 20,
             client_time: Duration::from_secs(self.client_timeout),
         };
-        Ok((Listener { socket, tls, limits }, url))
+        Ok((Listener { socket, tls, limits, hosts }, url))
     }
 }
 

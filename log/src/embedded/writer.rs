@@ -145,12 +145,18 @@ fn run(queue: &Queue, disk: &Disk, tail: &Tail, mut end: Offset) {
             end += group.records.len() as Offset;
             tail.extend(group.records.drain(..));
         }
+        let is_busy = group.callers.len() > 1;
         for (caller, place) in group.callers.drain(..) {
             let _ = caller.send(Ok(first + place));
         }
         disk.raise_floor(first);
         group.keys = Vec::new();
         group.bytes = 0;
+        // If requests are waiting for a core, a sync now would take it from them for the sake of a few. If none are,
+        // this costs nothing.
+        if is_busy {
+            std::thread::yield_now();
+        }
     }
     if let Err(error) = disk.flush() {
         tracing::warn!(%error, "the log could not be flushed; the next start will replay it");

@@ -1,10 +1,11 @@
 //! Lets the commands on one node that write the same stream take turns, first come first served. Without
 //! this all but one of them would append a void commit, again and again.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use daybook_events::StreamId;
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 
@@ -57,6 +58,9 @@ impl<'a> Held<'a> {
         let mut streams = self.streams.lock();
         if streams.contains_key(&stream) {
             return true;
+        }
+        if self.locks.turns.lock().contains_key(&stream) {
+            return false;
         }
         let (interest, turn) = self.locks.enter(stream);
         turn.try_lock_owned().map(|guard| streams.insert(stream, (guard, interest))).is_ok()

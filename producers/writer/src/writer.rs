@@ -1,5 +1,6 @@
 //! The loop itself.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
@@ -12,6 +13,7 @@ use daybook_rules::{
     Command, Context, Decided, Draft, Folded, Request, Rivals, Settled, Token, View, decide, guards_hold,
     reply, settle_key,
 };
+use foldhash::quality::FixedState;
 use tokio::sync::Semaphore;
 
 use crate::locks::{Held, Locks};
@@ -47,13 +49,16 @@ enum Step {
 }
 
 struct Contest<'a, 'locks> {
-    held: &'a Held<'locks>,
+    space: &'a str,
+    reserved: &'a Held<'locks>,
     spread: usize,
 }
 
 impl Rivals for Contest<'_, '_> {
-    fn reserve(&self, stream: StreamId) -> bool {
-        self.held.try_hold(stream)
+    /// Not by the task's stream, whose keyed hash costs too much for each of the many that a claim passes over.
+    fn reserve(&self, task: &str) -> bool {
+        let hash = FixedState::default().hash_one((self.space, task));
+        self.reserved.try_hold(StreamId(u128::from(hash).to_be_bytes()))
     }
 
     fn spread(&self) -> usize {
@@ -91,7 +96,8 @@ impl<S: Site> Writer<S> {
         }
         let (mut held, mut void_commits) = (Held::new(&self.locks), 0);
         while void_commits < VOID_COMMITS_MAX && self.site.uptime() < deadline {
-            let decide = || self.decide(write, &held);
+            let reserved = Held::new(&self.locks);
+            let decide = || self.decide(write, &reserved);
             let draft = match if write.command.is_slow() { self.site.run_slow(decide) } else { decide() }? {
                 Step::Settled(settled) => return Ok(settled),
                 Step::Append(draft) => draft,
@@ -141,7 +147,7 @@ impl<S: Site> Writer<S> {
         }
     }
 
-    fn decide(&self, write: &Write, held: &Held) -> Result<Step, Problem> {
+    fn decide(&self, write: &Write, reserved: &Held) -> Result<Step, Problem> {
         self.read(write, |context| {
             if let Some(settled) = settle_key(context, &write.request)? {
                 return Ok(Step::Settled(settled));
@@ -149,7 +155,8 @@ impl<S: Site> Writer<S> {
             let id = self.site.commit_id();
             let is_across_nodes = context.now.0 < self.contested_until_micros.load(Ordering::Relaxed);
             let rivals = Contest {
-                held,
+                space: write.space,
+                reserved,
                 spread: if is_across_nodes { self.site.random(SPREAD_MAX) as usize } else { 0 },
             };
             Ok(match decide(write.command, context, &write.request, id, self.site.partitions(), &rivals)? {

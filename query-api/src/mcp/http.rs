@@ -47,7 +47,7 @@ async fn respond(node: Arc<Node>, request: extract::Request) -> Result<Response,
     let defaults = request::gather("", &DEFAULTS, &head, Ok(Vec::new())).fields?;
     let traceparent = head.headers.get("traceparent").cloned();
     let backend = Arc::new(Direct { node, bearer: bearer.map(str::to_owned), traceparent, defaults });
-    // The router has checked `Host` against the names that the node goes by.
+    // The listener has checked `Host` against the names that the node goes by.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_legacy_session_mode(false)
@@ -60,7 +60,7 @@ async fn respond(node: Arc<Node>, request: extract::Request) -> Result<Response,
     Ok(response)
 }
 
-/// Only browsers send an origin. One that merely equals `Host` proves nothing, since DNS rebinding sets both.
+/// Stricter than on other routes: only browsers send an origin, and no page of a deployed node speaks MCP.
 fn check_origin(head: &Parts) -> Result<(), Problem> {
     let host = head.headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let is_own = |origin: Uri| {

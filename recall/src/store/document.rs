@@ -155,7 +155,7 @@ fn analyse(item: &Item, passage: usize, space: SpaceId, space_name: &str) -> Doc
         valid_ms: item.valid_from.map_or(i64::MIN, Timestamp::as_millisecond)
             ..end.map_or(i64::MAX, Timestamp::as_millisecond),
         fingerprint: fingerprint(space_name, &item.id, passage, &text),
-        terms: String::with_capacity(text.len()),
+        terms: String::with_capacity(text.len() * 5 / 4),
         term_count: 0,
         tags: String::with_capacity(128),
     };

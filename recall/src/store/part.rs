@@ -100,7 +100,7 @@ impl Part {
     pub fn list(&self, spelling: &str, is_term: bool) -> io::Result<List<'_>> {
         match &self.body {
             Body::Segment(segment) => segment.list(spelling, is_term),
-            Body::Tail(tail) => Ok(List::Memory(tail.postings(spelling))),
+            Body::Tail(tail) => Ok(List::Memory(tail.postings(spelling, is_term))),
         }
     }
 

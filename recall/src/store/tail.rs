@@ -1,6 +1,8 @@
 //! Documents that are not yet in a segment, with an inverted index of their own, so that a write is
 //! searchable without a commit.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 use tantivy::DocId;
 use tantivy::fieldnorm::FieldNormReader;
@@ -10,27 +12,57 @@ use super::{Posting, SpaceId};
 
 /// What a new key costs beside its spelling: a slot in the table and two allocations.
 const KEY_OVERHEAD_BYTES: usize = 128;
+/// A posting, and its share of a new key: most terms are there already.
+const TERM_BYTES: usize = 32;
 
 #[derive(Clone, Default)]
 pub struct Tail {
     pub documents: Vec<Document>,
     /// Each document's length, rounded as a segment would round it.
     pub norms: Vec<u8>,
-    /// An estimate of the memory held.
+    /// An estimate of the memory held, once it is searched.
     pub bytes: usize,
-    postings: HashMap<Box<str>, Vec<Posting>>,
+    /// Made by the first search, since under a flood of writes many tails are committed before one comes.
+    terms: OnceLock<Lists>,
+    tags: Lists,
     runs: HashMap<(SpaceId, u64), Vec<DocId>>,
+}
+
+#[derive(Clone, Default)]
+struct Lists(HashMap<Box<str>, Vec<Posting>>);
+
+impl Lists {
+    /// Gives the memory that it took. Each repeat of a key adds `repeat` to its frequency.
+    fn post(&mut self, keys: &str, doc: DocId, repeat: u32) -> usize {
+        let (first, mut bytes) = (Posting { doc, frequency: 1 }, 0);
+        for key in keys.split_ascii_whitespace() {
+            let Some(postings) = self.0.get_mut(key) else {
+                self.0.insert(key.into(), vec![first]);
+                bytes += key.len() + KEY_OVERHEAD_BYTES;
+                continue;
+            };
+            match postings.last_mut() {
+                Some(last) if last.doc == doc => last.frequency += repeat,
+                _ => {
+                    postings.push(first);
+                    // A growing list is on average two thirds full.
+                    bytes += size_of::<Posting>() * 3 / 2;
+                }
+            }
+        }
+        bytes
+    }
 }
 
 impl Tail {
     pub fn push(&mut self, document: Document) {
         let doc = self.documents.len() as DocId;
-        for (keys, repeat) in [(&document.terms, 1), (&document.tags, 0)] {
-            for key in keys.split_ascii_whitespace() {
-                self.post(key, doc, repeat);
-            }
-            self.bytes += keys.capacity();
-        }
+        self.bytes += match self.terms.get_mut() {
+            Some(terms) => terms.post(&document.terms, doc, 1),
+            None => document.term_count as usize * TERM_BYTES,
+        };
+        self.bytes +=
+            self.tags.post(&document.tags, doc, 0) + document.terms.capacity() + document.tags.capacity();
         if let Some(place) = document.row.place {
             self.runs.entry((document.space, place.run)).or_default().push(doc);
         }
@@ -39,25 +71,14 @@ impl Tail {
         self.documents.push(document);
     }
 
-    fn post(&mut self, key: &str, doc: DocId, repeat: u32) {
-        let first = Posting { doc, frequency: 1 };
-        let Some(postings) = self.postings.get_mut(key) else {
-            self.postings.insert(key.into(), vec![first]);
-            self.bytes += key.len() + KEY_OVERHEAD_BYTES;
-            return;
+    pub fn postings(&self, key: &str, is_term: bool) -> &[Posting] {
+        let post_all = || {
+            let mut terms = Lists::default();
+            (0..).zip(&self.documents).for_each(|(doc, document)| _ = terms.post(&document.terms, doc, 1));
+            terms
         };
-        match postings.last_mut() {
-            Some(last) if last.doc == doc => last.frequency += repeat,
-            _ => {
-                postings.push(first);
-                // A growing list is on average two thirds full.
-                self.bytes += size_of::<Posting>() * 3 / 2;
-            }
-        }
-    }
-
-    pub fn postings(&self, key: &str) -> &[Posting] {
-        self.postings.get(key).map_or(&[], Vec::as_slice)
+        let lists = if is_term { self.terms.get_or_init(post_all) } else { &self.tags };
+        lists.0.get(key).map_or(&[], Vec::as_slice)
     }
 
     /// The documents that have a place in a run.

@@ -39,6 +39,7 @@ fn keys(space: &str, id: &str, seq: u64, bytes: [u8; 16]) -> Vec<(Vec<u8>, Strin
     let event = WordsRef { seq, event: bytes[0].into() };
     let keys = [
         (head(space), "head".to_owned()),
+        (peaks(space), "peaks".to_owned()),
         (admitted(space, seq), format!("commit {seq}")),
         (commit_id(space, CommitId(bytes)), format!("id {bytes:?}")),
         (idempotency_key(space, Tag(bytes)), format!("key {bytes:?}")),

@@ -39,12 +39,14 @@ pub(crate) fn created(applier: &mut Applier, event: TaskCreated) -> Result<(), F
         subjects: plan.subject.into_iter().collect(),
         checklist_numbers: highest_number(&plan),
         is_waiting: false,
+        has_had_dependents: false,
         origin,
         plan,
     };
     let closed_at = task.origin.as_ref().and_then(|origin| origin.closed_at).unwrap_or(updated_at);
     task.closed_at = task.is_finished().then_some(closed_at);
     task.is_waiting = !graph::blockers(applier, &task)?.is_empty();
+    graph::note_dependencies(applier, &task)?;
     applier.create(&task)
 }
 
@@ -72,6 +74,7 @@ pub(crate) fn updated(applier: &mut Applier, event: TaskUpdated) -> Result<(), F
             }
         }
     })?;
+    graph::note_dependencies(applier, &task)?;
     graph::requeue(applier, [id])?;
     graph::propagate(applier, &task, before)
 }

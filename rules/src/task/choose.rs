@@ -61,7 +61,7 @@ pub(super) fn choose(request: &ClaimTask, decision: &Decision) -> Result<Option<
         return candidates.next().transpose().map(|_| None);
     };
     let is_as_urgent = |position: &[u8]| layout::queue_priority(position) == layout::queue_priority(&best.0);
-    let reserve = |id: &str| decision.rivals.reserve(decision.stream(Kind::Task, id));
+    let reserve = |id: &str| decision.rivals.reserve(id);
 
     let (spread, mut passed) = (decision.rivals.spread(), Vec::new());
     for candidate in candidates {

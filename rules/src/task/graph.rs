@@ -55,11 +55,20 @@ impl Influence {
     }
 }
 
+pub(super) fn note_dependencies(applier: &mut Applier, task: &Task) -> Result<(), Fault> {
+    for id in &task.plan.depends_on {
+        if !applier.linked::<Task>(id)?.has_had_dependents {
+            applier.reindex(id, |task: &mut Task| task.has_had_dependents = true)?;
+        }
+    }
+    Ok(())
+}
+
 /// Brings the queue in step with a change to `task`.
 pub(super) fn propagate(applier: &mut Applier, task: &Task, before: Influence) -> Result<(), Fault> {
     let after = Influence::of(task);
     let mut affected = Vec::new();
-    if before.holds_dependents != after.holds_dependents {
+    if task.has_had_dependents && before.holds_dependents != after.holds_dependents {
         affected.extend(ids(&applier.view(), Index::Dependents(&task.id))?);
     }
     if before.holds_children != after.holds_children {

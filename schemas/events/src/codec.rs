@@ -1,20 +1,15 @@
 //! Avro single-object encoding: `C3 01`, the schema's fingerprint, then the datum.
 //!
-//! Bytes are only ever decoded with the schema that wrote them, found by fingerprint. apache-avro's own
-//! schema resolution can pick the wrong branch of a union, so old versions are upcast by hand.
+//! Bytes are only ever decoded as the schema that wrote them, found by fingerprint. Old versions are upcast by hand.
 
 use apache_avro::Schema;
 use apache_avro::rabin::Rabin;
-use apache_avro::reader::datum::GenericDatumReader;
-use apache_avro::writer::datum::GenericDatumWriter;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::Fingerprint;
+use crate::datum::Datum;
 
 const MARKER: [u8; 2] = [0xC3, 0x01];
-/// Above any record, and far below apache-avro's default of 512 MiB, which a forged length could claim.
-const ALLOCATION_BYTES_MAX: usize = 4 * 1024 * 1024;
+const USUAL_BYTES: usize = 640;
 
 /// Never holds any of the data: it may be words, and errors are logged.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -33,8 +28,6 @@ pub struct Codec {
     pub name: &'static str,
     pub text: &'static str,
     pub fingerprint: Fingerprint,
-    reader: GenericDatumReader<'static>,
-    writer: GenericDatumWriter<'static>,
 }
 
 impl Codec {
@@ -46,15 +39,8 @@ impl Codec {
 
     /// Panics on a bad schema. All are compiled in, and the tests load each one.
     pub(crate) fn new(name: &'static str, text: &'static str) -> Self {
-        apache_avro::util::max_allocation_bytes(ALLOCATION_BYTES_MAX);
-        let schema: &Schema = Box::leak(Box::new(Schema::parse_str(text).expect(name)));
-        Self {
-            name,
-            text,
-            fingerprint: Fingerprint(schema.fingerprint::<Rabin>().bytes.try_into().expect(name)),
-            reader: GenericDatumReader::builder(schema).human_readable(false).build().expect(name),
-            writer: GenericDatumWriter::builder(schema).human_readable(false).build().expect(name),
-        }
+        let fingerprint = Schema::parse_str(text).expect(name).fingerprint::<Rabin>().bytes;
+        Self { name, text, fingerprint: Fingerprint(fingerprint.try_into().expect(name)) }
     }
 }
 
@@ -66,15 +52,15 @@ pub(crate) fn split(bytes: &[u8]) -> Result<(Fingerprint, &[u8]), CodecError> {
 }
 
 /// A type with a schema in `avro/`.
-pub trait Avro: Serialize + DeserializeOwned {
+pub trait Avro: Datum {
     fn codec() -> &'static Codec;
 
     fn encode(&self) -> Result<Vec<u8>, CodecError> {
         let codec = Self::codec();
-        let mut bytes = Vec::with_capacity(256);
+        let mut bytes = Vec::with_capacity(USUAL_BYTES);
         bytes.extend(MARKER);
         bytes.extend(codec.fingerprint.0);
-        codec.writer.write_ser(&mut bytes, self).map_err(|_| CodecError::Misfit(codec.name))?;
+        self.write(&mut bytes);
         Ok(bytes)
     }
 
@@ -84,10 +70,7 @@ pub trait Avro: Serialize + DeserializeOwned {
         if fingerprint != codec.fingerprint {
             return Err(CodecError::UnknownSchema(fingerprint));
         }
-        match codec.reader.read_deser(&mut datum) {
-            Ok(value) if datum.is_empty() => Ok(value),
-            _ => Err(CodecError::Misfit(codec.name)),
-        }
+        Self::read(&mut datum).filter(|_| datum.is_empty()).ok_or(CodecError::Misfit(codec.name))
     }
 }
 
@@ -106,21 +89,4 @@ macro_rules! avro {
             }
         }
     };
-}
-
-/// Structs that mirror an Avro record, by its name and field for field.
-macro_rules! records {
-    ($($item:item)*) => {$(
-        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-        $item
-    )*};
-}
-
-/// Enums that mirror an Avro enum, symbol for symbol.
-macro_rules! symbols {
-    ($($item:item)*) => {$(
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-        #[serde(rename_all = "snake_case")]
-        $item
-    )*};
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::datum::{Datum, Item};
+
 macro_rules! fixed {
     ($($(#[$doc:meta])* $name:ident[$size:literal];)*) => {$(
         $(#[$doc])*
@@ -14,6 +16,18 @@ macro_rules! fixed {
                 if serializer.is_human_readable() { serializer.collect_str(self) } else { serializer.serialize_bytes(&self.0) }
             }
         }
+
+        impl Datum for $name {
+            fn write(&self, bytes: &mut Vec<u8>) {
+                self.0.write(bytes);
+            }
+
+            fn read(bytes: &mut &[u8]) -> Option<Self> {
+                Datum::read(bytes).map(Self)
+            }
+        }
+
+        impl Item for $name {}
 
         impl std::fmt::Display for $name {
             fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -89,6 +103,16 @@ impl Serialize for Micros {
             Some(Ok(time)) => serializer.collect_str(&time),
             _ => serializer.serialize_i64(self.0),
         }
+    }
+}
+
+impl Datum for Micros {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        self.0.write(bytes);
+    }
+
+    fn read(bytes: &mut &[u8]) -> Option<Self> {
+        Datum::read(bytes).map(Self)
     }
 }
 

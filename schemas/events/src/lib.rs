@@ -5,6 +5,8 @@
 
 #[macro_use]
 mod codec;
+#[macro_use]
+mod datum;
 
 mod approval;
 mod checkpoint;

@@ -26,6 +26,8 @@ pub struct Words {
     pub data: Option<Vec<u8>>,
 }
 
+fields!(Words: request, title, text, topic, subject, reason, result, next, produced, refs, items, fields, data);
+
 impl Words {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()

@@ -4,11 +4,14 @@
 
 use std::collections::HashMap;
 
+use apache_avro::Schema;
+use apache_avro::writer::datum::GenericDatumWriter;
 use daybook_events::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::strategy::Union;
 use proptest::test_runner::{Config, TestRunner};
+use serde::Serialize;
 use serde_json::Value;
 
 type Datum = BoxedStrategy<Vec<u8>>;
@@ -62,16 +65,28 @@ fn datum(schema: &Value, named: &mut HashMap<String, Datum>) -> Datum {
     strategy
 }
 
-fn decode_and_encode(codec: &Codec, bytes: &[u8]) -> Result<Vec<u8>, CodecError> {
-    match codec.name_and_version().0 {
-        "frame" => Frame::decode(bytes)?.encode(),
-        "genesis" => Genesis::decode(bytes)?.encode(),
-        "epoch_opened" => daybook_events::EpochOpened::decode(bytes)?.encode(),
-        "schema_text" => SchemaText::decode(bytes)?.encode(),
-        "commit" => Commit::decode(bytes)?.encode(),
-        "words" => Words::decode(bytes)?.encode(),
-        _ => Event::decode(bytes)?.encode(),
+/// By this crate, and by apache-avro, which goes by the names of fields and symbols.
+fn decode_and_encode(codec: &Codec, bytes: &[u8]) -> Result<[Vec<u8>; 2], CodecError> {
+    fn both<T: Serialize>(
+        codec: &Codec,
+        value: T,
+        encode: fn(&T) -> Result<Vec<u8>, CodecError>,
+    ) -> [Vec<u8>; 2] {
+        let schema = Schema::parse_str(codec.text).unwrap();
+        let writer = GenericDatumWriter::builder(&schema).human_readable(false).build().unwrap();
+        let mut theirs = [&[0xC3, 0x01][..], &codec.fingerprint.0].concat();
+        writer.write_ser(&mut theirs, &value).unwrap();
+        [encode(&value).unwrap(), theirs]
     }
+    Ok(match codec.name_and_version().0 {
+        "frame" => both(codec, Frame::decode(bytes)?, Avro::encode),
+        "genesis" => both(codec, Genesis::decode(bytes)?, Avro::encode),
+        "epoch_opened" => both(codec, EpochOpened::decode(bytes)?, Avro::encode),
+        "schema_text" => both(codec, SchemaText::decode(bytes)?, Avro::encode),
+        "commit" => both(codec, Commit::decode(bytes)?, Avro::encode),
+        "words" => both(codec, Words::decode(bytes)?, Avro::encode),
+        _ => both(codec, Event::decode(bytes)?, Event::encode),
+    })
 }
 
 #[test]
@@ -82,7 +97,7 @@ fn any_value_of_any_schema_comes_back_as_the_same_bytes_and_only_if_it_is_whole(
         let outcome =
             runner.run(&(values, any::<prop::sample::Index>(), any::<u8>()), |(datum, cut, extra)| {
                 let bytes = [&[0xC3, 0x01][..], &codec.fingerprint.0, &datum].concat();
-                prop_assert_eq!(&decode_and_encode(codec, &bytes)?, &bytes);
+                prop_assert_eq!(decode_and_encode(codec, &bytes)?, [&bytes[..]; 2]);
                 prop_assert!(decode_and_encode(codec, &bytes[..cut.index(bytes.len())]).is_err());
                 prop_assert!(decode_and_encode(codec, &[bytes, vec![extra]].concat()).is_err());
                 Ok(())

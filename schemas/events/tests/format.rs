@@ -323,7 +323,6 @@ fn a_forged_length_is_refused() {
     forged.pop();
     forged.extend([0x80, 0x80, 0x80, 0x80, 0x01]);
     assert_eq!(Frame::decode(&forged), Err(CodecError::Misfit("frame.v1")));
-    assert_eq!(apache_avro::util::max_allocation_bytes(usize::MAX), 4 * 1024 * 1024);
 }
 
 proptest! {

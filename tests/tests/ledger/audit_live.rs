@@ -60,7 +60,7 @@ async fn a_damaged_view_is_named_although_its_digest_is_whole(ledger: Ledger) {
     node.stop().await;
     let views = Views::open(&node.data().join("views/records")).unwrap();
     let changes = Changes::from_iter(damages.iter().map(|(_, damage)| damage(&views.snapshot())));
-    views.write(changes).unwrap();
+    views.write(&changes).unwrap();
     drop(views);
     node.restart().await;
 

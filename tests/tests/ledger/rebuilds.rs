@@ -114,7 +114,7 @@ async fn a_dry_run_names_what_is_wrong_and_a_rebuild_mends_it() {
     let views = daybook_projector::Views::open(&node.data().join("views/records")).unwrap();
     let words = layout::words("default", daybook_rules::WordsRef { seq: 1, event: 0 });
     assert!(views.snapshot().get(&words).unwrap().is_some());
-    views.write(daybook_rules::Changes::from([(words, None)])).unwrap();
+    views.write(&daybook_rules::Changes::from([(words, None)])).unwrap();
     views.tidy().unwrap();
     drop(views);
 

@@ -5,6 +5,7 @@ use data_encoding::BASE64;
 use serde_json::{Map, Value};
 
 use super::{Misfit, Named, Scale, Schema, Type, Union, VALUE_WEIGHT, deeper, shorten, unqualified};
+use crate::datum::Datum;
 
 impl Schema {
     /// A field that is left out takes its default. One that the schema lacks is refused, not dropped.
@@ -201,12 +202,7 @@ impl Writer<'_> {
     }
 
     fn long(&mut self, number: i64) {
-        let mut zigzag = ((number << 1) ^ (number >> 63)).cast_unsigned();
-        while zigzag >= 0x80 {
-            self.bytes.push(zigzag as u8 | 0x80);
-            zigzag >>= 7;
-        }
-        self.bytes.push(zigzag as u8);
+        number.write(&mut self.bytes);
     }
 
     fn count(&mut self, count: usize) {
