@@ -23,7 +23,7 @@ use crate::arguments::{Arguments, Command};
 use crate::context::Context;
 use crate::failure::Failure;
 
-/// A request is many small allocations, often freed by another thread.
+/// A request is many small allocations, often freed by another thread. It replaces `malloc` too, for RocksDB.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -1,4 +1,4 @@
-//! Which sets of views exist. A generation is three column families of the one RocksDB, so switching to
+//! Which sets of views exist. A generation is a set of column families of the one RocksDB, so switching to
 //! another is one small write, and a read that is under way keeps its snapshot.
 
 use daybook_events::{LedgerId, known_level};

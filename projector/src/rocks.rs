@@ -14,15 +14,17 @@ use rocksdb::{
 
 use crate::generation::SLOTS;
 
-pub(crate) const FAMILIES: [Family; 3] = [Family::Records, Family::Admission, Family::Words];
-const NAMES: [[&str; 3]; SLOTS] = [
-    ["records", "admission", "words"],
-    ["records.b", "admission.b", "words.b"],
-    ["records.c", "admission.c", "words.c"],
+pub(crate) const FAMILIES: [Family; 4] = [Family::Records, Family::Admission, Family::Words, Family::Commits];
+const NAMES: [[&str; FAMILIES.len()]; SLOTS] = [
+    ["records", "admission", "words", "commits"],
+    ["records.b", "admission.b", "words.b", "commits.b"],
+    ["records.c", "admission.c", "words.c", "commits.c"],
 ];
 const CACHE_BYTES: usize = 96 * 1024 * 1024;
 /// Also bounds how much of the log a killed node folds again, since the views have no write-ahead log.
-const MEMTABLE_BYTES: usize = 24 * 1024 * 1024;
+const MEMTABLE_BYTES: usize = 10 * 1024 * 1024;
+const FLUSHES_TO_COMPACT: u64 = 6;
+const FILE_BYTES: u64 = 16 * 1024 * 1024;
 const SNAPSHOT_WAIT: Duration = Duration::from_secs(30);
 /// Views up to this size are read whole at start. Larger ones show their damage when it is met.
 const SCRUB_BYTES_MAX: u64 = 32 * 1024 * 1024;
@@ -164,12 +166,17 @@ fn tuning(family: Family, cache: &Cache) -> Options {
     let mut options = Options::default();
     options.set_block_based_table_factory(&table);
     options.set_write_buffer_size(MEMTABLE_BYTES);
+    options.set_level_zero_file_num_compaction_trigger(FLUSHES_TO_COMPACT as i32);
+    // Flushed files span all keys, so compacting them rewrites the whole first level. It is kept to their size.
+    options.set_max_bytes_for_level_base(FLUSHES_TO_COMPACT * MEMTABLE_BYTES as u64 / 2);
+    options.set_target_file_size_base(FILE_BYTES);
+    options.set_target_file_size_multiplier(2);
     // Most lookups while admitting and creating are of keys that are absent.
     options.set_memtable_whole_key_filtering(true);
     options.set_memtable_prefix_bloom_ratio(0.02);
     options.set_compression_type(match family {
         Family::Admission => DBCompressionType::None,
-        Family::Records | Family::Words => DBCompressionType::Lz4,
+        Family::Records | Family::Words | Family::Commits => DBCompressionType::Lz4,
     });
     if family == Family::Records {
         // A drained queue leaves tombstones at its head, and each seek would walk them.

@@ -30,6 +30,7 @@ use tokio::time::timeout;
 use self::memory::Account;
 use self::paced::Paced;
 pub use self::tls::Tls;
+use crate::console::Console;
 use crate::response::problem;
 use crate::router::router;
 use crate::{Hosts, origin, trace};
@@ -70,6 +71,7 @@ pub struct Listener {
 struct Site {
     node: Arc<Node>,
     routes: TowerToHyperService<Router>,
+    console: Arc<Console>,
     memory: Arc<Shares>,
     tls: Option<Tls>,
     limits: Limits,
@@ -95,9 +97,10 @@ impl Listener {
 
     async fn run(self, node: Arc<Node>, mut shutdown: BoxFuture<'static, ()>) {
         let Self { socket, tls, limits, hosts } = self;
-        let routes = TowerToHyperService::new(router(node.clone()));
+        let console = Console::new(node.clone());
+        let routes = TowerToHyperService::new(router(node.clone(), console.clone()));
         let memory = node.meters().memory.get_or_init(|| Shares::new(limits.memory_bytes)).clone();
-        let site = Arc::new(Site { node, routes, memory, tls, limits, hosts });
+        let site = Arc::new(Site { node, routes, console, memory, tls, limits, hosts });
         let [places, refusals] =
             [limits.connections, REFUSALS_MAX].map(|count| Arc::new(Semaphore::new(count)));
         let graceful = GracefulShutdown::new();
@@ -192,7 +195,8 @@ impl Site {
         }
         let traceparent = request.headers().get("traceparent").cloned();
         let account = Account::new(&self.node, &self.memory, &request);
-        let request = request.map(|body| account.meter(body));
+        let mut request = request.map(|body| account.meter(body));
+        self.console.stand_in(&mut request);
         let Ok(response) = trace::within(traceparent, self.routes.call(request)).await;
         account.settle(response).await.unwrap_or_else(|refusal| {
             self.node.meters().refused(NO_OPERATION, &refusal);

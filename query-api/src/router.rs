@@ -13,11 +13,12 @@ use axum::routing::{MethodFilter, get, on};
 use daybook_api::{Code, Method, Problem};
 use daybook_service::{Call, Node, Registered, operations};
 
+use crate::console::{self, Console};
 use crate::follow;
 use crate::request::{self, Received};
 use crate::response::{json, problem};
 
-pub(crate) fn router(node: Arc<Node>) -> Router {
+pub(crate) fn router(node: Arc<Node>, console: Arc<Console>) -> Router {
     let openapi = axum::body::Bytes::from(crate::openapi().to_string());
     let mut router = Router::new()
         .route("/healthz", get(async || json(r#"{"status":"alive"}"#)))
@@ -32,7 +33,8 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
     let lost = |code, detail| {
         async move || problem(&Problem::new(code, detail, "GET /openapi.json lists the routes"))
     };
-    crate::console::add(router, node.clone())
+    router
+        .merge(console::routes(console))
         .fallback(lost(Code::NotFound, "there is no such route"))
         .method_not_allowed_fallback(lost(Code::MethodNotAllowed, "the route does not take this method"))
         .with_state(node)

@@ -9,6 +9,7 @@ use crate::Review;
 pub const DEPTH_MAX: usize = 500;
 /// The most spaces that one search may span.
 pub const SPACES_MAX: usize = 100;
+const POSTINGS_DEFAULT: usize = 32_768;
 
 #[derive(Clone, Debug)]
 pub struct Query {
@@ -19,12 +20,21 @@ pub struct Query {
     pub filter: Filter,
     pub offset: usize,
     pub limit: usize,
+    /// About how many postings that pass the filter may nominate hits, in each space.
+    pub postings: usize,
 }
 
 impl Query {
     /// Asks for the ten best current items.
     pub fn new(text: impl Into<String>, now: Timestamp) -> Self {
-        Self { text: text.into(), now, filter: Filter::default(), offset: 0, limit: 10 }
+        Self {
+            text: text.into(),
+            now,
+            filter: Filter::default(),
+            offset: 0,
+            limit: 10,
+            postings: POSTINGS_DEFAULT,
+        }
     }
 }
 

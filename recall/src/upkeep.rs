@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex, RwLock};
+use parking_lot::{Condvar, Mutex, MutexGuard, RwLock};
 
 use crate::Error;
 use crate::error::Result;
@@ -108,7 +108,8 @@ impl Store {
 
     /// Rewrites every segment that holds a dead document, and deletes the old files.
     pub fn purge(&self) -> Result<()> {
-        let _merging = self.merging.lock();
+        let merging = self.merging.lock();
+        self.check_files(&merging)?;
         self.commit(0)?;
         let segments = self.disk.lock().segments(&self.state)?;
         for segment in segments.iter().filter(|segment| segment.dead > 0) {
@@ -116,6 +117,12 @@ impl Store {
             self.merge(|now| now.chunks(1).find(|one| one[0].id == segment.id))?;
         }
         self.disk.lock().collect_garbage()
+    }
+
+    /// Comes before any merge, which would give damaged bytes a sound checksum.
+    fn check_files(&self, _merging: &MutexGuard<()>) -> Result<()> {
+        let unchecked = std::mem::take(&mut self.disk.lock().unchecked);
+        unchecked.check().inspect_err(|error| self.stop(error))
     }
 
     /// Merges what `choose` picks, if anything. The caller holds `merging`.
@@ -152,6 +159,9 @@ impl Store {
     }
 
     pub fn run_merger(&self) {
+        if self.check_files(&self.merging.lock()).is_err() {
+            return;
+        }
         while self.merger.wait(None) {
             let _merging = self.merging.lock();
             match self.merge(disk::due_for_merge) {

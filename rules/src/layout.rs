@@ -40,12 +40,15 @@ pub enum Family {
     Admission,
     /// The only family that holds words.
     Words,
+    /// Half of the bytes. They come in order and never change, so compaction can leave them be.
+    Commits,
 }
 
 pub fn family(key: &[u8]) -> Family {
     match key.first() {
         Some(b'c' | b'k' | b's' | b'q') => Family::Admission,
         Some(b'w') => Family::Words,
+        Some(b'a') => Family::Commits,
         _ => Family::Records,
     }
 }

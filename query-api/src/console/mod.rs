@@ -15,7 +15,6 @@ use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN, SET_COOKIE};
 use axum::http::{HeaderMap, HeaderValue};
-use axum::middleware::{self, Next};
 use axum::response::Response;
 use axum::routing::post;
 use daybook_api::{Code, CreateSignInLink, Fields, GetCaller, Operation, Problem, SignInLink};
@@ -32,7 +31,7 @@ const LINK_LIFETIME: Duration = Duration::from_secs(5 * 60);
 const SESSION_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 const PROOF_HEADER: &str = "daybook-proof";
 
-struct Console {
+pub(crate) struct Console {
     node: Arc<Node>,
     links: Passes,
     sessions: Passes,
@@ -40,10 +39,7 @@ struct Console {
 
 type Shared = State<Arc<Console>>;
 
-/// Adds the console's routes, and lets its sessions call the API.
-pub(crate) fn add(api: Router<Arc<Node>>, node: Arc<Node>) -> Router<Arc<Node>> {
-    let (links, sessions) = (Passes::new(LINK_LIFETIME), Passes::new(SESSION_LIFETIME));
-    let console = Arc::new(Console { node, links, sessions });
+pub(crate) fn routes(console: Arc<Console>) -> Router<Arc<Node>> {
     let own = Router::new()
         .route(CreateSignInLink::ROUTE.path, post(async |state, request| told(link(state, request).await)))
         .route(
@@ -51,8 +47,8 @@ pub(crate) fn add(api: Router<Arc<Node>>, node: Arc<Node>) -> Router<Arc<Node>> 
             post(async |state, request| told(sign_in(state, request).await)).delete(sign_out),
         )
         .route("/console/markdown", post(async |state, request| told(parse(state, request).await)))
-        .with_state(console.clone());
-    api.merge(own).merge(assets::routes()).layer(middleware::from_fn_with_state(console, stand_in))
+        .with_state(console);
+    own.merge(assets::routes())
 }
 
 fn told(outcome: Result<Response, Problem>) -> Response {
@@ -60,6 +56,21 @@ fn told(outcome: Result<Response, Problem>) -> Response {
 }
 
 impl Console {
+    pub fn new(node: Arc<Node>) -> Arc<Self> {
+        Arc::new(Self { node, links: Passes::new(LINK_LIFETIME), sessions: Passes::new(SESSION_LIFETIME) })
+    }
+
+    /// Gives a session's call of the API the token that it stands for.
+    pub fn stand_in<B>(&self, request: &mut Request<B>) {
+        if request.uri().path().starts_with("/v1/")
+            && !request.headers().contains_key(AUTHORIZATION)
+            && let Some(bearer) = self.bearer(request.headers())
+            && let Ok(header) = HeaderValue::try_from(format!("Bearer {}", *bearer))
+        {
+            request.headers_mut().insert(AUTHORIZATION, header);
+        }
+    }
+
     /// The API's own access check.
     async fn check(&self, bearer: Option<&str>) -> Result<(), Problem> {
         let call = Call { bearer, space: None, key: None, fields: Ok(Fields::new()) };
@@ -69,18 +80,6 @@ impl Console {
     fn bearer(&self, headers: &HeaderMap) -> Option<Zeroizing<String>> {
         session_secrets(headers).find_map(|secret| self.sessions.get(&secret))
     }
-}
-
-/// Gives a session's call of the API the token that it stands for.
-async fn stand_in(State(console): Shared, mut request: Request, next: Next) -> Response {
-    if request.uri().path().starts_with("/v1/")
-        && !request.headers().contains_key(AUTHORIZATION)
-        && let Some(bearer) = console.bearer(request.headers())
-        && let Ok(header) = HeaderValue::try_from(format!("Bearer {}", *bearer))
-    {
-        request.headers_mut().insert(AUTHORIZATION, header);
-    }
-    next.run(request).await
 }
 
 /// Takes a token and no session, which could otherwise prolong itself.

@@ -30,6 +30,8 @@ pub struct Wanted<'a> {
     pub subject: Option<&'a str>,
     /// Whether what has no subject passes `subject` too.
     pub or_general: bool,
+    /// In place of the usual [`Query::postings`].
+    pub postings: Option<usize>,
 }
 
 /// One request's searches.
@@ -61,7 +63,8 @@ impl<'a> Retriever<'a> {
         let mut hits = Vec::new();
         for (number, Shelf { context, .. }) in self.shelves.iter().enumerate() {
             let Some(filter) = narrow(wanted, context)? else { continue };
-            let query = Query { filter, limit, ..Query::new(wanted.text, timestamp(context.now)) };
+            let usual = Query::new(wanted.text, timestamp(context.now));
+            let query = Query { filter, limit, postings: wanted.postings.unwrap_or(usual.postings), ..usual };
             let space = context.view.space;
             if context.view.is_past && !self.pasts.contains_key(&number) {
                 let unfiltered = Query::new(wanted.text, query.now);
@@ -216,7 +219,7 @@ impl Library {
             text: &request.q,
             filter: filter(request)?,
             subject: request.subject.as_deref(),
-            or_general: false,
+            ..Wanted::default()
         };
         let start = paging.after()?.map_or(0, u16::from_be_bytes).into();
         let depth = DEPTH_MAX.min(start + paging.limit + SPARE_HITS);

@@ -13,8 +13,12 @@ use super::render;
 const BODY_TOKENS_MIN: usize = 12;
 /// An item of this size is never cut for the sake of fairness.
 const SHARE_TOKENS_MIN: usize = 120;
-/// For guessing a size, and for not counting far more of a text than could fit.
+/// For guessing a size.
 const TOKEN_BYTES_USUAL: usize = 3;
+/// More than a token of each is on average.
+const HEAD_TOKEN_BYTES: usize = 3;
+const PROSE_TOKEN_BYTES: usize = 5;
+/// For not counting far more of a text than could fit.
 pub const TOKEN_BYTES_MAX: usize = 16;
 
 /// The vocabulary is loaded on first use.
@@ -63,6 +67,19 @@ pub fn fit(sections: &[Gathered], mut left: usize) -> Vec<Vec<Option<Fitted>>> {
         fitted.resize_with(section.candidates.len(), || None);
     }
     fitted
+}
+
+/// A low guess at what a candidate takes, even if it is cut for fairness.
+pub fn least_tokens(Candidate { head, text, .. }: &Candidate) -> usize {
+    head.len() / HEAD_TOKEN_BYTES + (text.len() / PROSE_TOKEN_BYTES).min(SHARE_TOKENS_MIN)
+}
+
+/// Whether the budget would be spent before a further candidate of `own` had its turn.
+pub fn is_full(own: &Gathered, others: &[Gathered], budget_tokens: usize) -> bool {
+    let by_then = |other: &Gathered| {
+        other.least_tokens.min(own.least_tokens * weight(other.section) / weight(own.section))
+    };
+    own.least_tokens + others.iter().map(by_then).sum::<usize>() >= budget_tokens
 }
 
 fn weight(section: Section) -> usize {

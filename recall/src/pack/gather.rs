@@ -10,7 +10,7 @@ use daybook_rules::{
 };
 use foldhash::HashSet;
 
-use super::budget::TOKEN_BYTES_MAX;
+use super::budget::{TOKEN_BYTES_MAX, is_full, least_tokens};
 use super::render;
 use crate::library::entry::{Entry, lines};
 use crate::library::retrieve::{Retriever, Wanted, current};
@@ -21,6 +21,8 @@ use crate::{DEPTH_MAX, Filter, Score};
 const SCANS_MAX: usize = 2000;
 /// No item is much smaller, so this tells how many could fit.
 const ITEM_TOKENS_MIN: usize = 40;
+/// What a section looks at, however small the budget.
+const SECTION_ITEMS_MIN: usize = 10;
 const READY_TASKS_MAX: usize = 10;
 const RECENT_ENTRIES_MAX: usize = 20;
 const HISTORY_ENTRIES_MAX: usize = 20;
@@ -43,6 +45,8 @@ pub struct Gathered {
     pub dropped: Vec<(Candidate, Verdict)>,
     /// Whether the section stopped looking before the end.
     pub has_more: bool,
+    /// The sum of its candidates' [`least_tokens`].
+    pub least_tokens: usize,
     bytes: usize,
 }
 
@@ -61,7 +65,7 @@ impl<'a> Gatherer<'a> {
     }
 
     pub fn gather(mut self, retriever: Option<&mut Retriever>) -> Result<Vec<Gathered>, Problem> {
-        let room = (self.budget_tokens / ITEM_TOKENS_MIN).clamp(10, DEPTH_MAX - 1);
+        let room = (self.budget_tokens / ITEM_TOKENS_MIN).clamp(SECTION_ITEMS_MIN, DEPTH_MAX - 1);
         self.section(Section::Context, room, Self::context)?;
         self.section(Section::Handoff, room, Self::handoff)?;
         self.section(Section::Claims, room, Self::claims)?;
@@ -108,6 +112,7 @@ impl<'a> Gatherer<'a> {
             gathered.has_more = true;
         } else if self.seen.insert((space.clone(), id.clone(), citation.clone())) {
             gathered.bytes += candidate.text.len();
+            gathered.least_tokens += least_tokens(&candidate);
             gathered.candidates.push(candidate);
         } else {
             gathered.dropped.push((Candidate { text: String::new(), ..candidate }, Verdict::Duplicate));
@@ -286,15 +291,22 @@ impl<'a> Gatherer<'a> {
         })
     }
 
-    /// Rules are searched for apart, so that no number of their peers can crowd them out.
+    /// Rules are searched for apart, so that no number of their peers can crowd them out. Each search reads
+    /// past what the others are for, so the rarer its kind of record, the fewer postings it may keep.
     fn relevant(&mut self, retriever: &mut Retriever, room: usize) -> Result<(), Problem> {
         use RecordType::{Artifact, Comment, Context, Finding, Progress, Skill, Source, Task};
-        let searches: [(_, &[RecordType], &[FindingKind], _); 3] = [
-            (Section::Rules, &[Finding], &RULE_KINDS, room / 2),
-            (Section::Knowledge, &[Finding, Skill, Source, Context], &[], room),
-            (Section::History, &[Progress, Task, Comment, Artifact], &[], HISTORY_ENTRIES_MAX.min(room)),
+        let searches: [(_, &[RecordType], &[FindingKind], _, _); 3] = [
+            (Section::Rules, &[Finding], &RULE_KINDS, room / 2, 512),
+            (Section::Knowledge, &[Finding, Skill, Source, Context], &[], room, 2048),
+            (
+                Section::History,
+                &[Progress, Task, Comment, Artifact],
+                &[],
+                HISTORY_ENTRIES_MAX.min(room),
+                4096,
+            ),
         ];
-        for (section, types, kinds, limit) in searches {
+        for (section, types, kinds, limit, postings) in searches {
             let filter = Filter {
                 record_types: types.iter().map(ToString::to_string).collect(),
                 kinds: kinds.iter().map(|kind| kind.to_api().to_string()).collect(),
@@ -302,9 +314,17 @@ impl<'a> Gatherer<'a> {
             };
             let Recall { goal, subject, .. } = self.request;
             let (text, subject) = (goal.as_deref().unwrap_or_default(), subject.as_deref());
-            let hits = retriever.nominate(&Wanted { text, filter, subject, or_general: true }, limit + 1)?;
+            let wanted = Wanted { text, filter, subject, or_general: true, postings: Some(postings) };
+            let hits = retriever.nominate(&wanted, limit + 1)?;
             let mut gathered = Gathered { has_more: hits.len() > limit, ..Gathered::new(section) };
             for (shelf, hit) in hits.iter().take(limit) {
+                // Each hit is several reads, of records that may be years old.
+                if gathered.candidates.len() >= SECTION_ITEMS_MIN
+                    && is_full(&gathered, &self.sections, self.budget_tokens)
+                {
+                    gathered.has_more = true;
+                    break;
+                }
                 let Some(entry) = retriever.resolve(*shelf, hit)? else { continue };
                 self.add_hit(&mut gathered, &self.shelves[*shelf], entry, hit.score)?;
             }
@@ -347,7 +367,14 @@ impl<'a> Gatherer<'a> {
 
 impl Gathered {
     fn new(section: Section) -> Self {
-        Self { section, candidates: Vec::new(), dropped: Vec::new(), has_more: false, bytes: 0 }
+        Self {
+            section,
+            candidates: Vec::new(),
+            dropped: Vec::new(),
+            has_more: false,
+            least_tokens: 0,
+            bytes: 0,
+        }
     }
 }
 

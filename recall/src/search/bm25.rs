@@ -16,7 +16,6 @@ const K1: f32 = 1.2;
 const B: f32 = 0.75;
 /// A long query is searched by its rarest terms.
 const TERMS_MAX: usize = 48;
-const BUDGET_POSTINGS: usize = 32_768;
 /// What a term may read however little of the budget is left.
 const TERM_POSTINGS_MIN: usize = 256;
 
@@ -77,11 +76,11 @@ impl<'a> Bm25<'a> {
     }
 
     /// The admitted documents that the terms nominate, in order of arrival, with their scores so far.
-    pub fn nominate(&self, scope: &Scope<'_>) -> io::Result<Vec<(Address, f32)>> {
+    pub fn nominate(&self, scope: &Scope<'_>, budget: usize) -> io::Result<Vec<(Address, f32)>> {
         let mut unread: usize = self.terms.iter().map(|term| term.documents).sum();
-        let mut scores = Vec::with_capacity(unread.min(BUDGET_POSTINGS));
+        let mut scores = Vec::with_capacity(unread.min(budget));
         for (at, term) in self.terms.iter().enumerate() {
-            let left = BUDGET_POSTINGS.saturating_sub(scores.len());
+            let left = budget.saturating_sub(scores.len());
             let is_last = at + 1 == self.terms.len();
             let share = if unread <= left || is_last { left } else { left / 2 };
             self.read_newest(term, share.max(TERM_POSTINGS_MIN), scope, &mut scores)?;

@@ -44,7 +44,7 @@ impl Candidates {
 
 pub fn gather(search: &Search<'_>, bm25: &Bm25<'_>, scope: &Scope<'_>) -> Result<Candidates> {
     let Search { state, space, .. } = *search;
-    let by_words = shortlist(search, bm25.nominate(scope)?);
+    let by_words = shortlist(search, bm25.nominate(scope, search.query.postings)?);
     let mut by_meaning = Vec::new();
     if let Some((meaning, probe)) = search.probe {
         let admit = |serial| state.find(serial).filter(|&address| scope.admits(address));

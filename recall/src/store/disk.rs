@@ -12,6 +12,7 @@ use tantivy::indexer::{IndexWriterOptions, NoMergePolicy, UserOperation};
 use tantivy::store::Compressor;
 use tantivy::{FutureResult, IndexSettings, IndexWriter, SegmentReader, Term};
 
+use super::checksum::Unchecked;
 use super::state::{Catalog, Frozen};
 use super::{Part, State, segment};
 use crate::error::Result;
@@ -21,13 +22,14 @@ const FORMAT: u32 = 3;
 const WRITER_BYTES: usize = 32 << 20;
 /// Identities are tiny and read one at a time, so their blocks are small and not compressed.
 const STORE_BLOCK_BYTES: usize = 1024;
-const MERGE_SEGMENTS_MIN: usize = 4;
+const MERGE_SEGMENTS_MIN: usize = 5;
 /// Segments below this size count as equals, so that a slow trickle of writes leaves few of them.
 const SEGMENT_DOCUMENTS_FLOOR: u64 = 2000;
 
 pub struct Disk {
     index: tantivy::Index,
     writer: IndexWriter,
+    pub unchecked: Unchecked,
 }
 
 impl Disk {
@@ -35,15 +37,16 @@ impl Disk {
         let stamp = format!("{FORMAT}/{stamp}");
         // tantivy panics on some kinds of damage, such as a file that is shorter than its footer.
         let loaded = panic::catch_unwind(|| load(folder, &stamp));
-        let (index, state) = match loaded.unwrap_or_else(|_| Err(io::Error::other("it is damaged").into())) {
-            Ok(loaded) => loaded,
-            Err(cause) => create(folder, stamp, &cause)?,
-        };
+        let (index, state, unchecked) =
+            match loaded.unwrap_or_else(|_| Err(io::Error::other("it is damaged").into())) {
+                Ok(loaded) => loaded,
+                Err(cause) => create(folder, stamp, &cause)?,
+            };
         let options =
             IndexWriterOptions::builder().memory_budget_per_thread(WRITER_BYTES).num_merge_threads(1).build();
         let writer = index.writer_with_options(options)?;
         writer.set_merge_policy(Box::new(NoMergePolicy));
-        let disk = Self { index, writer };
+        let disk = Self { index, writer, unchecked };
         disk.collect_garbage()?;
         Ok((disk, state))
     }
@@ -110,15 +113,15 @@ impl Size {
     }
 }
 
-/// The adjacent segments to merge next: the newest ones, once they outweigh the oldest among them twice
-/// over, which keeps both the number of segments and the number of rewrites logarithmic. Failing that,
+/// The adjacent segments to merge next: the newest ones, once they outweigh the oldest among them four
+/// times over, which keeps both the number of segments and the number of rewrites logarithmic. Failing that,
 /// one that is a third dead.
 pub fn due_for_merge(segments: &[Size]) -> Option<&[Size]> {
     let weight = |segment: &Size| segment.live.max(SEGMENT_DOCUMENTS_FLOOR);
     (0..segments.len())
         .map(|start| &segments[start..])
         .filter(|newest| newest.len() >= MERGE_SEGMENTS_MIN)
-        .find(|newest| newest[1..].iter().map(weight).sum::<u64>() >= 2 * weight(&newest[0]))
+        .find(|newest| newest[1..].iter().map(weight).sum::<u64>() >= 4 * weight(&newest[0]))
         .or_else(|| segments.chunks(1).find(|one| one[0].dead * 2 > one[0].live))
 }
 
@@ -126,21 +129,19 @@ fn open_part(segment: &tantivy::Segment) -> Result<Part> {
     Part::open(&SegmentReader::open(segment)?)
 }
 
-fn load(folder: &Path, stamp: &str) -> Result<(tantivy::Index, State)> {
+fn load(folder: &Path, stamp: &str) -> Result<(tantivy::Index, State, Unchecked)> {
     let index = tantivy::Index::open_in_dir(folder)?;
     let payload = index.load_metas()?.payload.ok_or_else(|| io::Error::other("it has no commit"))?;
     let catalog: Catalog = serde_json::from_str(&payload).map_err(io::Error::other)?;
     if catalog.stamp != stamp || index.schema() != segment::schema() {
         return Err(io::Error::other(format!("its stamp is {:?}, not {stamp:?}", catalog.stamp)).into());
     }
-    if let Some(file) = index.validate_checksum()?.iter().next() {
-        return Err(io::Error::other(format!("{} is damaged", file.display())).into());
-    }
+    let unchecked = Unchecked::at_start(&index, folder)?;
     let parts = index.searchable_segments()?.iter().map(open_part).collect::<Result<_>>()?;
-    Ok((index, State::new(catalog, parts)))
+    Ok((index, State::new(catalog, parts), unchecked))
 }
 
-fn create(folder: &Path, stamp: String, cause: &crate::Error) -> Result<(tantivy::Index, State)> {
+fn create(folder: &Path, stamp: String, cause: &crate::Error) -> Result<(tantivy::Index, State, Unchecked)> {
     if folder.exists() {
         tracing::info!(%cause, "the search index starts afresh");
         fs::remove_dir_all(folder)?;
@@ -154,7 +155,7 @@ fn create(folder: &Path, stamp: String, cause: &crate::Error) -> Result<(tantivy
     };
     let index =
         tantivy::Index::builder().schema(segment::schema()).settings(settings).create_in_dir(folder)?;
-    Ok((index, State::new(Catalog { stamp, ..Catalog::default() }, Vec::new())))
+    Ok((index, State::new(Catalog { stamp, ..Catalog::default() }, Vec::new()), Unchecked::default()))
 }
 
 #[cfg(test)]
@@ -176,9 +177,9 @@ mod tests {
                 segments.push(segment(live, 0));
                 rewritten += live;
             }
-            assert!(segments.len() <= 16, "{}", segments.len());
+            assert!(segments.len() <= 20, "{}", segments.len());
         }
-        assert!(rewritten <= 8 * 1000 * 10_000, "{rewritten}");
+        assert!(rewritten <= 5 * 1000 * 10_000, "{rewritten}");
     }
 
     #[test]

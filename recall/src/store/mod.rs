@@ -5,6 +5,7 @@
 //! same questions with the same numbers, and liveness is kept here rather than by tantivy, so nothing
 //! that a search sees depends on when a commit or a merge happened.
 
+mod checksum;
 pub mod disk;
 mod document;
 mod key;

@@ -1,6 +1,6 @@
 //! Tasks: their fields, filters and links.
 
-use daybook_api::limits::PARENT_DEPTH_MAX;
+use daybook_api::limits::{GRAPH_TASKS_MAX, PARENT_DEPTH_MAX};
 
 use crate::story::{Story, check};
 
@@ -179,6 +179,32 @@ fn a_cycle_is_refused_and_shown() {
          a update_task id=v depends_on=[t]
          a update_task id=u depends_on=[]
          a update_task id=t depends_on=[u]",
+    );
+}
+
+#[test]
+fn a_chain_is_searched_for_a_cycle_only_so_far() {
+    let mut story = Story::new();
+    story.world.keeps_earlier = false;
+    story.tell("a create_task id=other\na create_task id=t0");
+    for length in 1..=GRAPH_TASKS_MAX {
+        story.tell(&format!("a create_task id=t{length} depends_on=[t{}]", length - 1));
+    }
+    story.tell(&format!(
+        "a update_task id=other depends_on=[t{GRAPH_TASKS_MAX}] => refused invalid_request detail~'more than 20000'
+         a update_task id=other depends_on=[t{}]",
+        GRAPH_TASKS_MAX - 1
+    ));
+}
+
+#[test]
+fn a_task_that_gains_a_dependent_later_frees_it_in_the_queue() {
+    check(
+        "a create_task id=first
+         a create_task id=second priority=0
+         a update_task id=second depends_on=[first]
+         a complete_task id=first
+         a claim_task => task.id=second",
     );
 }
 

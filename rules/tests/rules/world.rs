@@ -44,6 +44,8 @@ pub struct World {
     pub log: Vec<Logged>,
     /// Has commands decided by a node that has not yet seen the last admitted commit.
     pub is_behind: bool,
+    /// Off in a long story with no such node, since it copies the store at each commit.
+    pub keeps_earlier: bool,
     earlier: MemoryStore,
     /// What the last commit did to the store.
     changes: Changes,
@@ -109,6 +111,7 @@ impl World {
             store,
             log: Vec::new(),
             is_behind: false,
+            keeps_earlier: true,
             changes: Changes::new(),
             space: SPACE.into(),
         }
@@ -176,7 +179,7 @@ impl World {
     pub fn append(&mut self, logged: Logged) -> Folded {
         let mut overlay = Overlay::new(&self.store);
         let (folded, changes) = (logged.fold(&mut overlay), overlay.changes);
-        if matches!(folded, Folded::Admitted { .. }) {
+        if self.keeps_earlier && matches!(folded, Folded::Admitted { .. }) {
             self.earlier = self.store.clone();
         }
         self.store.write(changes.clone());

@@ -14,7 +14,7 @@ pub fn cpu_time(node: &Node) -> Duration {
     TICK * fields.skip(11).take(2).map(|ticks| ticks.parse::<u32>().expect("ticks are a number")).sum()
 }
 
-/// `VmRSS` for now, or `VmHWM` for the most so far.
+/// A line of `/proc/PID/status`, such as `VmHWM` for the most so far.
 pub fn resident_mib(node: &Node, name: &str) -> f64 {
     let status = read(node, "status");
     let line = status.lines().find(|line| line.starts_with(name)).expect("the status has it");

@@ -3,6 +3,8 @@
 use daybook_client::{ListEvents, ListTasks};
 use daybook_tests::*;
 use serde_json::json;
+use tokio::io::AsyncReadExt;
+use tokio::net::TcpListener;
 
 use crate::backup::{back_up, inherit, restore};
 
@@ -87,6 +89,20 @@ async fn a_node_sends_on_what_it_does_not_serve_and_never_answers_in_part() {
     one.restart().await;
     let receipt = await_erasure(&owner.space(&in_two), json!({"record": "t"})).await;
     assert_eq!(receipt["unconfirmed_nodes"], json!([]));
+}
+
+#[tokio::test]
+async fn a_write_that_a_peer_took_and_never_answered_is_in_doubt_and_goes_to_no_other() {
+    let Some(ledger) = Ledger::kafka().map(|ledger| ledger.with_partitions(3)) else { return };
+    let (whole, mute) = (ledger.start().await, TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let peers = format!("http://{},{}", mute.local_addr().unwrap(), whole.url());
+    let front = ledger.launch().flag("--serve-partitions", "0").flag("--peer", peers).start().await;
+    let [_, space, _] = spaces(&whole.owner_http()).await;
+    let create = || front.http().space(&space).post("tasks", json!({"title": "Once"})).key("k").into_future();
+    let hang_up = async { assert!(mute.accept().await.unwrap().0.read(&mut [0; 4096]).await.unwrap() > 0) };
+    tokio::join!(create(), hang_up).0.refused("outcome_unknown");
+    assert_eq!(whole.http().space(&space).seq().await, 0);
+    assert_eq!(create().await.ok()["seq"], 1);
 }
 
 #[tokio::test]

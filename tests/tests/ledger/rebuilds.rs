@@ -13,7 +13,7 @@ use crate::erasure::completed;
 
 on_both!(a_rebuild_under_steady_writes_fails_no_request, an_erasure_reaches_every_generation);
 
-async fn fill(http: &Http, count: usize) {
+pub async fn fill(http: &Http, count: usize) {
     for batch in 0..count / 50 {
         let write =
             |number| http.post("progress", json!({"text": format!("Entry {batch} {number}")})).into_future();

@@ -285,3 +285,26 @@ async fn the_real_model_finds_a_paraphrase_and_a_bad_one_stops_the_start() {
     eventually("the backlog was embedded", is_embedded).await;
     assert_eq!(found(&http, "q=car+trouble", "title").await, ["commute"]);
 }
+
+#[tokio::test]
+async fn a_long_past_is_ranked_in_part_and_says_so() {
+    let node = Ledger::embedded().start().await;
+    let http = node.http();
+    save(&http, "kept", "walrus as it still is", json!({})).await;
+    save(&http, "changed", "walrus as it was", json!({})).await;
+    crate::rebuilds::fill(&http, 5000).await;
+    let seq = http.seq().await;
+    save(&http, "changed", "otter", json!({"expected_version": 1})).await;
+    save(&http, "later", "walrus to come", json!({})).await;
+
+    assert_eq!(
+        sorted(&http, &format!("q=walrus&at={seq}")).await,
+        ["walrus as it still is", "walrus as it was"]
+    );
+    for (at, is_partial) in [(2, false), (seq, true)] {
+        let pack = http.post("recall", json!({"goal": "walrus", "at": at})).await.ok();
+        assert_eq!(pack["partial"] == true, is_partial);
+        let has = |words| text(&pack["text"]).contains(words);
+        assert!(has("as it was") && has("as it still is") && !has("otter") && !has("to come"), "{pack}");
+    }
+}

@@ -48,6 +48,8 @@ fn compare(before: [(&str, f64); 3], after: [(&str, f64); 3]) {
 
 async fn upkeep(node: &mut Node) {
     at_most("resident MiB, at most so far", resident_mib(node, "VmHWM"), 512.0);
+    let [own, mapped] = ["RssAnon", "RssFile"].map(|name| resident_mib(node, name));
+    figure("MiB now: its own, and of mapped files", &format!("{own:.0} and {mapped:.0}"));
     node.kill();
     for name in ["seconds to start after a kill", "seconds to start after a stop"] {
         node.stop().await;
