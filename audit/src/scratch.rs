@@ -28,6 +28,7 @@ impl Scratch {
         let mut options = Options::default();
         options.create_if_missing(true);
         options.set_max_open_files(128);
+        options.set_table_cache_num_shard_bits(0);
         options.set_write_buffer_size(MEMTABLE_BYTES);
         options.set_block_based_table_factory(&table);
         Ok(Self { db: DB::open(&options, folder.path()).map_err(fault)?, _folder: folder })

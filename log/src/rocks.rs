@@ -65,6 +65,8 @@ pub fn database_options() -> Options {
     options.create_missing_column_families(true);
     options.set_max_total_wal_size(WAL_BYTES_MAX);
     options.set_max_open_files(128);
+    // Or the limit is split 64 ways, and one lookup may open a file again.
+    options.set_table_cache_num_shard_bits(0);
     options.set_max_file_opening_threads(1);
     options.set_log_level(LogLevel::Warn);
     options.set_keep_log_file_num(2);

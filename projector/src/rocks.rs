@@ -53,6 +53,8 @@ impl Rocks {
         options.set_atomic_flush(true);
         options.set_keep_log_file_num(2);
         options.set_max_open_files(256);
+        // The default splits that limit 64 ways, and files that share a part then keep closing each other.
+        options.set_table_cache_num_shard_bits(1);
         let cache = Cache::new_lru_cache(CACHE_BYTES);
         let families = NAMES.iter().flat_map(|names| names.iter().zip(FAMILIES));
         let families =
@@ -167,7 +169,8 @@ fn tuning(family: Family, cache: &Cache) -> Options {
     options.set_block_based_table_factory(&table);
     options.set_write_buffer_size(MEMTABLE_BYTES);
     options.set_level_zero_file_num_compaction_trigger(FLUSHES_TO_COMPACT as i32);
-    // Flushed files span all keys, so compacting them rewrites the whole first level. It is kept to their size.
+    // Flushed files span all keys, so compacting them rewrites the whole first level. It is kept to their size. For the
+    // same reason tombstones must not trigger compactions: each flush would be pushed down through all the levels.
     options.set_max_bytes_for_level_base(FLUSHES_TO_COMPACT * MEMTABLE_BYTES as u64 / 2);
     options.set_target_file_size_base(FILE_BYTES);
     options.set_target_file_size_multiplier(2);
@@ -178,9 +181,5 @@ fn tuning(family: Family, cache: &Cache) -> Options {
         Family::Admission => DBCompressionType::None,
         Family::Records | Family::Words | Family::Commits => DBCompressionType::Lz4,
     });
-    if family == Family::Records {
-        // A drained queue leaves tombstones at its head, and each seek would walk them.
-        options.add_compact_on_deletion_collector_factory(4096, 2048, 0.0);
-    }
     options
 }

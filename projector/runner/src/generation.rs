@@ -150,6 +150,7 @@ fn options() -> Options {
     options.set_compression_type(DBCompressionType::Lz4);
     options.set_write_buffer_size(MEMTABLE_BYTES);
     options.set_max_open_files(OPEN_FILES_MAX);
+    options.set_table_cache_num_shard_bits(0);
     options.set_log_level(LogLevel::Warn);
     options.set_keep_log_file_num(2);
     options
