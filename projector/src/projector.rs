@@ -80,6 +80,9 @@ impl Projector {
         let is_there = |reached: &Vec<Offset>| {
             partitions.iter().all(|&at| reached.get(at as usize) >= ends.get(at as usize))
         };
+        if self.shared.reached.borrow().as_ref().is_ok_and(is_there) {
+            return Ok(());
+        }
         let mut reached = self.shared.reached.subscribe();
         let reached = reached.wait_for(|reached| reached.as_ref().map_or(true, is_there)).await;
         reached.map_err(|_| Halt::Stopped)?.as_ref().map(drop).map_err(Halt::clone)

@@ -14,6 +14,9 @@ pub struct Item {
     pub version: u64,
     /// The `seq` of the commit that wrote this version. It is handed back with each hit.
     pub seq: u64,
+    /// The `seq` that created the record, the same in every version; or 0 in all. It spares the search for an
+    /// earlier version of a record that is newer than any in the index.
+    pub created_seq: u64,
     pub record_type: String,
     pub kind: String,
     /// A title or topic, searched as part of every passage.
@@ -52,6 +55,7 @@ impl Item {
             id: id.into(),
             version: 1,
             seq: 0,
+            created_seq: 0,
             record_type: record_type.into(),
             kind: String::new(),
             title: String::new(),

@@ -88,3 +88,8 @@ pub fn column(items: &[Value], field: &str) -> Vec<String> {
 pub fn time(value: &Value) -> Time {
     text(value).parse().expect("the value is a time")
 }
+
+/// `to` must not exist yet.
+pub fn copy_folder(from: &Path, to: &Path) {
+    crate::Ran::of(std::process::Command::new("cp").arg("-Rp").args([from, to])).exits(0);
+}

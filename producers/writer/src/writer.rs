@@ -1,6 +1,7 @@
 //! The loop itself.
 
 use std::hash::BuildHasher;
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
@@ -14,6 +15,7 @@ use daybook_rules::{
     reply, settle_key,
 };
 use foldhash::quality::FixedState;
+use futures_util::FutureExt;
 use tokio::sync::Semaphore;
 
 use crate::locks::{Held, Locks};
@@ -21,6 +23,7 @@ use crate::{NodeSite, Site, unavailable};
 
 const WRITES_MAX: usize = 2048;
 const WRITE_TIME_MAX: Duration = Duration::from_secs(10);
+const VERDICT_TIME_USUAL: Duration = Duration::from_millis(200);
 const VOID_COMMITS_MAX: u32 = 16;
 /// For this long after a void commit, claims spread over this many equally urgent tasks.
 const CONTESTED_SECONDS: u32 = 5;
@@ -176,17 +179,26 @@ impl<S: Site> Writer<S> {
         let keys = keys.unwrap_or_else(|| Err(LogError::Unavailable("the key store did not answer".into())));
         let commit = draft.seal(keys.map_err(unavailable)?).map_err(unencodable)?;
         let record = self.ledger.frame(partition, &commit).map_err(unencodable)?;
-        let verdict = self.site.verdict(commit.id);
-        let appended = self.site.append(partition, record);
-        // The fold sees only durable records, so its verdict is enough, even if it outruns the log's own word.
+        let mut verdict = pin!(self.site.verdict(commit.id));
+        let mut appended = pin!(self.site.append(partition, record).fuse());
+        let stopped = || outcome_unknown("this node has stopped");
+        let failed = |error| match error {
+            LogError::Unconfirmed(_) | LogError::Damaged(_) => outcome_unknown(&error.to_string()),
+            _ => unavailable(error),
+        };
+        // The fold sees only durable records, so its verdict is enough. The log's own word would wake this task for
+        // nothing, so it is heeded only if it comes at once, or if the verdict is late.
+        (&mut appended).now_or_never().transpose().map_err(failed)?;
+        if let Some(folded) =
+            self.by(deadline.min(self.site.uptime() + VERDICT_TIME_USUAL), &mut verdict).await
+        {
+            return folded.ok_or_else(stopped);
+        }
         let outcome = async {
             tokio::select! {
                 biased;
-                folded = verdict => folded.ok_or_else(|| outcome_unknown("this node has stopped")),
-                Err(error) = appended => Err(match error {
-                    LogError::Unconfirmed(_) | LogError::Damaged(_) => outcome_unknown(&error.to_string()),
-                    _ => unavailable(error),
-                }),
+                folded = verdict => folded.ok_or_else(stopped),
+                Err(error) = appended => Err(failed(error)),
             }
         };
         self.by(deadline, outcome)

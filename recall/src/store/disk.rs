@@ -18,13 +18,15 @@ use super::{Part, State, segment};
 use crate::error::Result;
 
 /// Raised with every change to analysis, keys or columns.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 const WRITER_BYTES: usize = 32 << 20;
 /// Identities are tiny and read one at a time, so their blocks are small and not compressed.
 const STORE_BLOCK_BYTES: usize = 1024;
 const MERGE_SEGMENTS_MIN: usize = 5;
 /// Segments below this size count as equals, so that a slow trickle of writes leaves few of them.
 const SEGMENT_DOCUMENTS_FLOOR: u64 = 2000;
+/// A merge has all its segments in memory at once, at about 110 bytes a document.
+const MERGE_DOCUMENTS_MAX: u64 = 1_200_000;
 
 pub struct Disk {
     index: tantivy::Index,
@@ -114,13 +116,14 @@ impl Size {
 }
 
 /// The adjacent segments to merge next: the newest ones, once they outweigh the oldest among them four
-/// times over, which keeps both the number of segments and the number of rewrites logarithmic. Failing that,
+/// times over, which keeps the number of segments and of rewrites logarithmic, up to the largest size. Failing that,
 /// one that is a third dead.
 pub fn due_for_merge(segments: &[Size]) -> Option<&[Size]> {
     let weight = |segment: &Size| segment.live.max(SEGMENT_DOCUMENTS_FLOOR);
     (0..segments.len())
         .map(|start| &segments[start..])
         .filter(|newest| newest.len() >= MERGE_SEGMENTS_MIN)
+        .filter(|newest| newest.iter().map(weight).sum::<u64>() <= MERGE_DOCUMENTS_MAX)
         .find(|newest| newest[1..].iter().map(weight).sum::<u64>() >= 4 * weight(&newest[0]))
         .or_else(|| segments.chunks(1).find(|one| one[0].dead * 2 > one[0].live))
 }
@@ -177,7 +180,8 @@ mod tests {
                 segments.push(segment(live, 0));
                 rewritten += live;
             }
-            assert!(segments.len() <= 20, "{}", segments.len());
+            assert!(segments.iter().all(|segment| segment.live <= MERGE_DOCUMENTS_MAX));
+            assert!(segments.len() <= 40, "{}", segments.len());
         }
         assert!(rewritten <= 5 * 1000 * 10_000, "{rewritten}");
     }

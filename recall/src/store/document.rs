@@ -106,6 +106,7 @@ pub fn fingerprint(space: &str, id: &str, passage: usize, text: &str) -> u64 {
 
 /// An analysed item. Its documents still lack what only the store knows: serial, class number and place.
 pub struct Draft {
+    pub created_seq: u64,
     pub class: Class,
     /// The hash of the run in which the item is ordered.
     pub run: Option<u64>,
@@ -125,6 +126,7 @@ impl Draft {
             timed: item.expires_at.or(item.valid_from).or(item.valid_until).is_some(),
         };
         Self {
+            created_seq: item.created_seq,
             class,
             run: item.run.as_ref().filter(|_| item.ordered).map(|run| hash([run])),
             documents: (0..item.passage_count()).map(|at| analyse(item, at, space, space_name)).collect(),

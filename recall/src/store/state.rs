@@ -25,6 +25,8 @@ pub struct Catalog {
 pub struct Space {
     pub id: SpaceId,
     pub seq: u64,
+    /// The highest [`Item::created_seq`](crate::Item::created_seq) that it has ever held.
+    pub created_seq_max: u64,
     /// The number of live documents, and their total length in terms.
     pub documents: u64,
     pub length: u64,
@@ -103,7 +105,13 @@ impl State {
     pub fn space(&mut self, name: &str) -> Space {
         let spaces = &mut self.catalog.spaces;
         spaces.get(name).copied().unwrap_or_else(|| {
-            let space = Space { id: SpaceId(spaces.len() as u32), seq: 0, documents: 0, length: 0 };
+            let space = Space {
+                id: SpaceId(spaces.len() as u32),
+                seq: 0,
+                created_seq_max: 0,
+                documents: 0,
+                length: 0,
+            };
             spaces.insert(name.to_owned(), space);
             space
         })
@@ -124,7 +132,9 @@ impl State {
         draft: Draft,
         outcome: &mut Outcome,
     ) -> io::Result<()> {
-        let former = self.remove(space, Key::Id(id), outcome)?;
+        let is_new = draft.created_seq > space.created_seq_max;
+        space.created_seq_max = space.created_seq_max.max(draft.created_seq);
+        let former = if is_new { None } else { self.remove(space, Key::Id(id), outcome)? };
         let place = match (draft.run, former) {
             (None, _) => None,
             (Some(run), Some(place)) if place.run == run => Some(place),

@@ -19,6 +19,14 @@ fn a_restart_keeps_items_and_the_seq_of_each_space() {
 }
 
 #[test]
+fn the_newest_record_is_replaced_and_not_doubled_after_a_restart() {
+    let item = |text| Item { created_seq: 1, ..finding("a", text) };
+    let fixture = Fixture::with([item("anchor one")]).reopen("stamp", |_| {});
+    fixture.apply(&[Change::upsert(item("anchor two"))]);
+    assert_eq!(["anchor", "one"].map(|word| fixture.hits(word, Filter::default()).len()), [1, 0]);
+}
+
+#[test]
 fn a_crash_leaves_the_last_commit_and_its_seq() {
     let fixture = Fixture::with([finding("kept", "anchor")]);
     fixture.index.commit().unwrap();

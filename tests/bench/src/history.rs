@@ -1,20 +1,51 @@
 //! A made-up history of agents at work, and waiting for a node to digest it.
 
+use std::cell::Cell;
 use std::ops::Range;
+use std::process::Command;
 use std::slice::from_ref;
 use std::time::{Duration, Instant};
 
-use daybook_tests::{Http, Node, eventually};
+use daybook_tests::{Http, Ledger, Node, Ran, copy_folder, eventually};
 
 use crate::corpus::note;
+use crate::measure::figure;
 use crate::process::cpu_time;
 use crate::wire::{Until, Wire, drive, field};
 
 /// The commits of one [`work`].
 pub const RUN_EVENTS: usize = 20;
+pub const SHARED_EVENTS: usize = 1_000_000;
 const WRITERS: usize = 64;
 const WAIT_MAX: Duration = Duration::from_secs(30 * 60);
 const QUIET_TIME: Duration = Duration::from_secs(1);
+
+/// A ledger of its own with the first [`SHARED_EVENTS`], which are written once for all the parts that need them.
+pub async fn shared() -> (Ledger, Node) {
+    thread_local!(static WRITTEN: Cell<Option<Ledger>> = const { Cell::new(None) });
+    let written = match WRITTEN.take() {
+        Some(written) => written,
+        None => {
+            let (written, started) = (Ledger::embedded(), Instant::now());
+            let mut node = written.start().await;
+            write(&node, 0..SHARED_EVENTS).await;
+            figure(
+                &format!("{SHARED_EVENTS} events, loaded and indexed"),
+                &format!("{:.0?}", started.elapsed()),
+            );
+            node.stop().await;
+            written
+        }
+    };
+    let ledger = Ledger::embedded();
+    copy_folder(written.launch().data(), ledger.launch().data());
+    WRITTEN.set(Some(written));
+    // Or the kernel would write the copy out in the middle of a measurement.
+    Ran::of(Command::new("sync").arg("-f").arg(ledger.folder())).exits(0);
+    let node = ledger.start().await;
+    wait_for_quiet(&node).await;
+    (ledger, node)
+}
 
 /// Adds these events to the default space, and waits until they can be searched.
 pub async fn write(node: &Node, events: Range<usize>) {

@@ -12,7 +12,7 @@ use tokio::net::TcpStream;
 
 use crate::measure::{Run, Times};
 
-const RUN_TIME_MAX: Duration = Duration::from_secs(60 * 60);
+const RUN_TIME_MAX: Duration = Duration::from_secs(3 * 60 * 60);
 
 /// One kept-alive HTTP connection. Every write carries a new idempotency key, and anything but success panics.
 pub struct Wire {

@@ -74,10 +74,6 @@ async fn add_task(node: &Node, id: &str, title: &str) {
     node.http().post("tasks", json!({"id": id, "title": title})).await.ok();
 }
 
-fn copy(from: &Path, to: &Path) {
-    Ran::of(std::process::Command::new("cp").arg("-R").args([from, to])).exits(0);
-}
-
 on_both!(erased_words_leave_the_view_and_its_files);
 
 async fn erased_words_leave_the_view_and_its_files(ledger: Ledger) {
@@ -203,7 +199,7 @@ async fn another_space_ledger_or_history_is_refused_and_changes_nothing() {
     node.owner_http().post("/v1/spaces", json!({"name": "other"})).await.ok();
     node.stop().await;
     let backup = ledger.folder().join("backup");
-    copy(node.data(), &backup);
+    copy_folder(node.data(), &backup);
     node.restart().await;
     add_task(&node, "a", "A").await;
     open::<1>(&ledger, node.agent()).catch_up().await.unwrap();
@@ -218,7 +214,7 @@ async fn another_space_ledger_or_history_is_refused_and_changes_nothing() {
 
     node.stop().await;
     std::fs::remove_dir_all(node.data()).unwrap();
-    copy(&backup, node.data());
+    copy_folder(&backup, node.data());
     node.restart().await;
     assert!(refusal(node.agent()).await.contains("ends at seq 0"));
     add_task(&node, "b", "B").await;

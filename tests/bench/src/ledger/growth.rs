@@ -7,14 +7,13 @@ use daybook_tests::{Ledger, Node};
 
 use super::writes::Texts;
 use super::{CLIENTS, claims};
-use crate::history::{self, wait_for_index};
+use crate::history;
 use crate::measure::{Times, at_most, figure, print_machine_load};
 use crate::process::{cpu_time, disk_bytes, resident_mib};
 use crate::wire::{Until, Wire, drive};
 
-const EVENTS: [usize; 2] = [1_000_000, 10_000_000];
+const EVENTS: [usize; 2] = [history::SHARED_EVENTS, 10_000_000];
 const SPACES: usize = 10_000;
-const EVENTS_A_SPACE: usize = 100;
 const SAMPLES: usize = 3000;
 const IDLE_TIME: Duration = Duration::from_secs(10);
 const SLOWDOWN_MAX: f64 = 1.5;
@@ -72,11 +71,10 @@ async fn upkeep(node: &mut Node) {
 }
 
 pub async fn events() {
-    let mut node = Ledger::embedded().start().await;
-    let (mut written, mut found) = (0, Vec::new());
+    let ((_, mut node), mut found) = (history::shared().await, Vec::new());
     for events in EVENTS {
-        history::write(&node, written..events).await;
-        written = events;
+        history::wait_for_index(&node).await;
+        history::write(&node, EVENTS[0]..events).await;
         println!(" at {events} events");
         let place = |_| ("default".into(), fastrand::usize(..events / history::RUN_EVENTS));
         let latencies = latencies(&node, &place).await;
@@ -88,9 +86,6 @@ pub async fn events() {
         let rebuild = history::rebuild(&mut node).await;
         figure("rebuild", &format!("{rebuild:.1?}"));
         found.push((latencies, rebuild.as_secs_f64() / seq as f64));
-        if events == EVENTS[0] {
-            wait_for_index(&node).await;
-        }
     }
     compare(found[0].0, found[1].0);
     at_most("times slower: rebuild, for an event", found[1].1 / found[0].1, SLOWDOWN_MAX);
@@ -99,32 +94,32 @@ pub async fn events() {
 
 /// The same events in one space, and spread over many.
 pub async fn spaces() {
-    let runs_a_space = EVENTS_A_SPACE / history::RUN_EVENTS;
-    let mut found = Vec::new();
-    for spaces in [1, SPACES] {
-        let mut node = Ledger::embedded().start().await;
-        let mut wires = Wire::open_many(from_ref(&node), CLIENTS).await;
-        drive(&mut wires, Until::Count(spaces), async |wire, number| {
-            wire.post("/v1/spaces", &format!(r#"{{"name":"s{number}"}}"#)).await;
-        })
-        .await;
-        drive(&mut wires, Until::Count(SPACES * runs_a_space), async |wire, run| {
-            wire.space = format!("s{}", run % spaces);
-            history::work(wire, run).await;
-        })
-        .await;
-        drop(wires);
-        println!(" {} events in {spaces} space(s)", SPACES * EVENTS_A_SPACE);
-        history::wait_for_quiet(&node).await;
-        let place = |_| {
-            let run = fastrand::usize(..SPACES * runs_a_space);
-            (format!("s{}", run % spaces), run)
-        };
-        found.push(latencies(&node, &place).await);
-        if spaces == SPACES {
-            upkeep(&mut node).await;
-        }
-    }
-    compare(found[0], found[1]);
+    let runs = history::SHARED_EVENTS / history::RUN_EVENTS;
+    let (_, node) = history::shared().await;
+    println!(" in one space");
+    let before = latencies(&node, &|_| ("default".into(), fastrand::usize(..runs))).await;
+    drop(node);
+
+    let mut node = Ledger::embedded().start().await;
+    let mut wires = Wire::open_many(from_ref(&node), CLIENTS).await;
+    drive(&mut wires, Until::Count(SPACES), async |wire, number| {
+        wire.post("/v1/spaces", &format!(r#"{{"name":"s{number}"}}"#)).await;
+    })
+    .await;
+    let space = |run| format!("s{}", run % SPACES);
+    drive(&mut wires, Until::Count(runs), async |wire, run| {
+        wire.space = space(run);
+        history::work(wire, run).await;
+    })
+    .await;
+    drop(wires);
+    history::wait_for_quiet(&node).await;
+    println!(" in {SPACES} spaces");
+    let place = |_| {
+        let run = fastrand::usize(..runs);
+        (space(run), run)
+    };
+    compare(before, latencies(&node, &place).await);
+    upkeep(&mut node).await;
     print_machine_load();
 }

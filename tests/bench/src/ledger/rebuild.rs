@@ -7,17 +7,12 @@ use daybook_events::{Body, Ledger as Signer};
 use daybook_log::{Backend, Record, StoredKey};
 use daybook_projector::Views;
 use daybook_rules::{Changes, Opened, Overlay, fold};
-use daybook_tests::Ledger;
 
-use crate::history::{self, wait_for_index};
+use crate::history::{self, SHARED_EVENTS as EVENTS, wait_for_index};
 use crate::measure::{at_least, figure, print_machine_load};
 
-const EVENTS: usize = 1_000_000;
-
 pub async fn rebuild() {
-    let ledger = Ledger::embedded();
-    let mut node = ledger.start().await;
-    history::write(&node, 0..EVENTS).await;
+    let (ledger, mut node) = history::shared().await;
     let digest = node.http().digest().await;
     let rate = |time: Duration| format!("{time:.1?}, {:.0} events/s", EVENTS as f64 / time.as_secs_f64());
     let own = history::rebuild(&mut node).await;

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use daybook_tests::Ledger;
 use serde_json::json;
@@ -10,11 +10,11 @@ use serde_json::json;
 use super::quality::best;
 use crate::corpus::{note, query};
 use crate::history::{self, wait_for_index, wait_for_quiet};
-use crate::measure::{Times, at_least, at_most, figure, print_machine_load};
+use crate::measure::{Times, at_least, at_most, print_machine_load};
 use crate::wire::{Until, Wire, drive};
 
 const FINDINGS: usize = 100_000;
-const EVENTS: [usize; 2] = [100_000, 1_000_000];
+const EVENTS: [usize; 2] = [100_000, history::SHARED_EVENTS];
 const WARM_UP_QUERIES: usize = 100;
 const QUERIES: usize = 1000;
 
@@ -62,17 +62,9 @@ pub async fn search() {
 
 /// Two nodes, each with one space, whose histories differ only in length.
 pub async fn history() {
-    let mut nodes = Vec::new();
-    for events in EVENTS {
-        let (node, start) = (Ledger::embedded().start().await, Instant::now());
-        let http = &node.http();
-        history::write(&node, 0..events).await;
-        figure(
-            &format!("{} events, loaded and indexed", http.seq().await),
-            &format!("{:.0?}", start.elapsed()),
-        );
-        nodes.push((node.http(), Times::default(), node));
-    }
+    let (small, (_, large)) = (Ledger::embedded().start().await, history::shared().await);
+    history::write(&small, 0..EVENTS[0]).await;
+    let mut nodes = [small, large].map(|node| (node.http(), Times::default(), node));
     for number in 0..WARM_UP_QUERIES + QUERIES {
         for (http, times, _) in &mut nodes {
             if number == WARM_UP_QUERIES {
