@@ -115,16 +115,19 @@ impl Size {
     }
 }
 
-/// The adjacent segments to merge next: the newest ones, once they outweigh the oldest among them four
-/// times over, which keeps the number of segments and of rewrites logarithmic, up to the largest size. Failing that,
-/// one that is a third dead.
+/// The adjacent segments to merge next: the newest ones, once they outweigh the oldest among them four times over,
+/// which keeps the number of segments and of rewrites logarithmic; or once they would make one of the largest size.
+/// Failing that, one that is a third dead.
 pub fn due_for_merge(segments: &[Size]) -> Option<&[Size]> {
     let weight = |segment: &Size| segment.live.max(SEGMENT_DOCUMENTS_FLOOR);
     (0..segments.len())
         .map(|start| &segments[start..])
-        .filter(|newest| newest.len() >= MERGE_SEGMENTS_MIN)
-        .filter(|newest| newest.iter().map(weight).sum::<u64>() <= MERGE_DOCUMENTS_MAX)
-        .find(|newest| newest[1..].iter().map(weight).sum::<u64>() >= 4 * weight(&newest[0]))
+        .find(|newest| {
+            let (oldest, all) = (weight(&newest[0]), newest.iter().map(weight).sum::<u64>());
+            let is_outweighed = newest.len() >= MERGE_SEGMENTS_MIN && all >= 5 * oldest;
+            let is_full = all >= MERGE_DOCUMENTS_MAX * 2 / 3 && all >= 2 * oldest;
+            all <= MERGE_DOCUMENTS_MAX && (is_outweighed || is_full)
+        })
         .or_else(|| segments.chunks(1).find(|one| one[0].dead * 2 > one[0].live))
 }
 
@@ -181,7 +184,7 @@ mod tests {
                 rewritten += live;
             }
             assert!(segments.iter().all(|segment| segment.live <= MERGE_DOCUMENTS_MAX));
-            assert!(segments.len() <= 40, "{}", segments.len());
+            assert!(segments.len() <= 25, "{}", segments.len());
         }
         assert!(rewritten <= 5 * 1000 * 10_000, "{rewritten}");
     }

@@ -1,6 +1,6 @@
 //! Somebody else's projection, kept by the runner from a real node.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use daybook_client::Client;
 use daybook_projection_runner::{

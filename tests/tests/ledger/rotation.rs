@@ -99,8 +99,12 @@ async fn a_node_that_lacks_the_epoch_waits_for_it_and_a_stranger_cannot_make_one
 
     // Its file gets an epoch 2 as well, but not the one that is opened.
     second.cli(&["secret", "add-epoch", "--secret-file", own_file.to_str().unwrap()]).exits(0);
+    // It then meets the epoch in the middle of a backlog, with earlier batches still to be written.
+    signal(second.process_id(), "STOP");
+    crate::rebuilds::fill(&first.http(), 1200).await;
     rotate(&ledger, &first);
     first.http().post("tasks", json!({"id": "after", "title": "After"})).await.ok();
+    signal(second.process_id(), "CONT");
     eventually("it met the epoch", async || second.stderr().contains("opened epoch 2").then_some(())).await;
     let (read, unready, start) =
         tokio::join!(second.http().get("tasks"), second.http().get("/readyz"), launch().refusal());
@@ -120,5 +124,5 @@ async fn a_node_that_lacks_the_epoch_waits_for_it_and_a_stranger_cannot_make_one
     let mut reader = std::process::Command::new(python);
     reader.arg(project_path("tests/interop/read_topic.py")).args([ledger.brokers().unwrap(), ledger.topic()]);
     let read = Ran::of(reader.arg(own_file)).exits(0).json();
-    assert_eq!((&read["spaces"]["default"]["seq"], &read["set_aside"]), (&json!(3), &json!(3)));
+    assert_eq!((&read["spaces"]["default"]["seq"], &read["set_aside"]), (&json!(1203), &json!(3)));
 }
