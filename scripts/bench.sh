@@ -10,15 +10,25 @@ need_postgres() {
   export DAYBOOK_TEST_POSTGRES
 }
 
+# LangGraph's store loads an extension into SQLite, which not every build of Python allows.
+python_for_peers() {
+  local python
+  for python in python3 /usr/bin/python3; do
+    "$python" -c 'import sqlite3; sqlite3.Connection.enable_load_extension' 2>/dev/null && echo "$python" && return
+  done
+  fail "the peers need a Python whose sqlite3 can load extensions, such as Debian's"
+}
+
 need_peers() {
-  local requirements=tests/bench/requirements.txt peers
+  local requirements=tests/bench/requirements.txt peers python
   peers=$cache/peers-$(fingerprint "$requirements")
   export DAYBOOK_TEST_PEERS_PYTHON=$peers/bin/python
   [[ -f $peers/complete ]] && return
   want python3-venv python has_venv
   install_missing
   say "installing mem0, LangGraph and PyTorch (several gigabytes) into $peers"
-  python3 -m venv --clear "$peers"
+  python=$(python_for_peers)
+  "$python" -m venv --clear "$peers"
   "$peers/bin/python" -m pip install --quiet --requirement "$requirements" >&2
   touch "$peers/complete"
 }
