@@ -40,7 +40,7 @@ pub enum Family {
     Admission,
     /// The only family that holds words.
     Words,
-    /// Half of the bytes. They come in order and never change, so compaction can leave them be.
+    /// They are large, come in order and never change, so compaction can leave them be.
     Commits,
 }
 
