@@ -44,6 +44,17 @@ def test_a_run_resumes_from_its_checkpoint_and_a_lost_claim_is_refused(agent):
     assert refusal(agent.update_task, task.id, title="x", expected_version=1).problem.current["id"] == task.id
 
 
+def test_recall_and_search_ask_as_the_clients_run_and_other_reads_see_every_run(agent):
+    task = agent.create_task(title="Send the invoice")
+    agent.run("earlier").log_progress(text="Drafted")
+    agent.run("monday").recall()
+    agent.run("tuesday").search(q="invoice")
+    agent.run("tuesday").search(q="invoice", run="wednesday")
+    for run in ["monday", "tuesday", "wednesday"]:
+        assert task.id in [served.id for served in agent.list_served(run).items]
+    assert [entry.run for entry in agent.run("monday").list_progress().items] == ["earlier"]
+
+
 def test_a_key_replays_its_write_and_refuses_another(agent):
     first, again = (agent.log_progress(text="Copied", key="copy") for _ in range(2))
     assert (first.replayed, again.replayed, again.id) == (False, True, first.id)

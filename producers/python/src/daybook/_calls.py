@@ -20,6 +20,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 # Each step gives a request and its reply's type, and is sent the reply or thrown the error.
 Steps = Generator[tuple[_wire.Outgoing, Any], Any, T]
+# On other reads `run` is a filter, and the client's own run must not hide the rest.
+_ASKED_AS_RUN = {"POST /v1/spaces/{space}/recall", "GET /v1/spaces/{space}/search"}
 
 
 class Scope:
@@ -88,8 +90,8 @@ class Scope:
         method, path = route.split()
         if "{space}" in path and fields.setdefault("space", self._space) != self._space:
             raise TypeError("a call goes to its client's space: use `client.space(name)`")
-        if writes and self._run is not None:
-            fields.setdefault("run", self._run)
+        if (writes or route in _ASKED_AS_RUN) and fields.get("run") is None and self._run is not None:
+            fields["run"] = self._run
         key = _wire.checked_key(fields.pop("key", None)) if writes else None
         return _wire.encode(method, path, fields, key)
 
