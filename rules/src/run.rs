@@ -43,7 +43,8 @@ impl Record for Run {
     }
 
     fn is_visible(&self, context: &Context) -> Result<bool, Fault> {
-        Ok(context.bound().is_none() || self.started.author.name == context.caller.name)
+        let (author, caller) = (&self.started.author, context.caller);
+        Ok(context.bound().is_none() || (&author.name, author.kind) == (&caller.name, caller.kind))
     }
 }
 

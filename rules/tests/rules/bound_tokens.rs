@@ -87,6 +87,8 @@ fn it_neither_sees_nor_ends_another_principals_run() {
         "a log_progress text=Began run=theirs subject=globex
          bot@acme log_progress text=Began run=mine
          bot@acme list_runs => id=[mine]
+         human log_progress text=Began run=humans
+         human_namesake@acme list_runs => items=[]
          bot@acme hand_off run=theirs summary=Over => refused forbidden field=run
          a hand_off run=mine summary=Private subject=globex outcome=failed
          bot@acme get_run run=mine => handoff=null outcome=null

@@ -25,7 +25,7 @@ pub struct Logged {
 
 impl Logged {
     pub fn fold(&self, store: &mut Overlay) -> Folded {
-        fold(store, &self.commit, &self.commit.encode().unwrap(), 0, self.words.clone()).unwrap()
+        fold(store, &self.commit, &self.commit.encode(), 0, self.words.clone()).unwrap()
     }
 }
 
@@ -63,7 +63,7 @@ fn ledger() -> &'static Ledger {
     &LEDGER
 }
 
-/// Any other name is an agent's, with the writer role. `NAME@SUBJECT` is bound to that subject.
+/// Any other name is an agent's, with the writer role; `NAME_namesake` goes by NAME. `NAME@SUBJECT` is bound to that subject.
 fn caller(who: &str) -> Token {
     use events::{PrincipalKind, Role};
     let (name, subject) =
@@ -79,7 +79,7 @@ fn caller(who: &str) -> Token {
     };
     let mut token = Token {
         id: who.into(),
-        name: name.into(),
+        name: name.trim_end_matches("_namesake").into(),
         kind,
         role,
         is_bound: subject.is_some(),
@@ -278,7 +278,7 @@ impl World {
 fn seal(draft: Draft) -> Logged {
     let key = || WordsKey::new(KeyId([8; 16]), [9; 32]);
     let keys = Vec::from_iter((0..draft.keys_needed()).map(|_| key()));
-    let commit = draft.seal(keys).unwrap();
+    let commit = draft.seal(keys);
     let words =
         commit.events.iter().map(|event| Some(key().open(&event.body, event.words.as_ref()?).unwrap()));
     Logged { words: words.map(|words| words.map(Opened::Words)).collect(), commit }
