@@ -52,8 +52,8 @@ fn read_relation(line: usize, mut record: Record) -> Result<DocumentDraft, Strin
 }
 
 fn finding(line: usize, entity: &str, text: String, kind: FindingKind, details: Fields) -> DocumentDraft {
-    // Search reads topics and not subjects, and an observation seldom names its entity.
     let text = String::from_iter(text.nfc());
+    // An observation seldom names its entity, so its topic does.
     let topic = format!("{} #{}", shorten(entity), checksum_of(json!([text, details])));
     let request = SaveFinding::builder().topic(topic).text(text).kind(kind).subject(entity).build();
     DocumentDraft::finding(Format::McpMemory, line, request, details)

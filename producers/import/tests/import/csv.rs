@@ -26,10 +26,10 @@ fn rewritten(separator: u8, style: csv::QuoteStyle, change: fn(usize, &str) -> S
 #[test]
 fn every_cell_has_a_place() {
     expect![[r#"
-        Some(2026-01-13T00:00:00Z) {"title":"Open the shop","id":"shop-1","status":"open","priority":0,"origin":{"source":"csv"}}
-        Some(2026-01-14T00:00:00Z) {"title":"Take card payments","id":"shop-2","description":"Cards first, then \"wallets\".","status":"in_progress","priority":1,"assignee":"builder","labels":["payments","api"],"parent":"shop-1","depends_on":["shop-3"],"due_at":"2026-06-01T00:00:00Z","fields":{"estimate":"3"},"origin":{"source":"csv"}}
-        Some(2026-01-15T00:00:00Z) {"title":"Choose a payment provider","id":"shop-3","status":"done","priority":2,"assignee":"builder","labels":["payments"],"parent":"shop-1","due_at":"2026-02-03T00:00:00Z","fields":{"estimate":"1"},"origin":{"source":"csv"}}
-        Some(2026-01-16T00:00:00Z) {"title":"Send receipts","id":"shop-4","description":"One for each order","status":"open","priority":3,"depends_on":["shop-2","shop-3"],"fields":{"estimate":"2"},"origin":{"source":"csv"}}
+        Some(2026-01-13T00:00:00Z) {"title":"Open the shop","id":"store-1","status":"open","priority":0,"origin":{"source":"csv"}}
+        Some(2026-01-14T00:00:00Z) {"title":"Take card payments","id":"store-2","description":"Cards first, then \"wallets\".","status":"in_progress","priority":1,"assignee":"builder","labels":["payments","api"],"parent":"store-1","depends_on":["store-3"],"due_at":"2026-06-01T00:00:00Z","fields":{"estimate":"3"},"origin":{"source":"csv"}}
+        Some(2026-01-15T00:00:00Z) {"title":"Choose a payment provider","id":"store-3","status":"done","priority":2,"assignee":"builder","labels":["payments"],"parent":"store-1","due_at":"2026-02-03T00:00:00Z","fields":{"estimate":"1"},"origin":{"source":"csv"}}
+        Some(2026-01-16T00:00:00Z) {"title":"Send receipts","id":"store-4","description":"One for each order","status":"open","priority":3,"depends_on":["store-2","store-3"],"fields":{"estimate":"2"},"origin":{"source":"csv"}}
     "#]].assert_eq(&requests(&read(SAMPLE)));
 }
 
@@ -144,7 +144,7 @@ fn a_trackers_export_keeps_its_repeated_columns() {
 #[test]
 fn a_file_that_is_no_table_of_tasks_is_refused_whole() {
     let refusal = |bytes: &[u8]| Format::Csv.read(bytes, DateOptions::default()).unwrap_err().to_string();
-    assert!(refusal(b"shop-1,Open the shop\n").contains("no header has a column for the title"));
+    assert!(refusal(b"store-1,Open the shop\n").contains("no header has a column for the title"));
     assert!(refusal(b"title\ncaf\xe9\n").contains("line 2: byte 4 is not UTF-8"));
     assert!(refusal(b"PK\x03\x04").contains("office documents"));
 }
