@@ -9,6 +9,7 @@ use crate::input::{Text, word};
 use crate::output::{self, Card, Row};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Correct an agent, as a human; the rule is also saved as a finding
     #[command(alias = "record")]

@@ -12,7 +12,7 @@ use crate::output::{self, Card, Row};
 const WAIT_PAUSE: Duration = Duration::from_millis(500);
 const WAIT_PAUSES_MAX: u32 = 1200;
 
-/// What an erasure or a hold is about.
+// What an erasure or a hold is about.
 #[derive(Args)]
 #[group(required = true, multiple = false)]
 pub struct Target {
@@ -92,6 +92,7 @@ impl Erase {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// List erasures, oldest first
     List(Paging),

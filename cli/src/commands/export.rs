@@ -119,5 +119,9 @@ impl<'a> Staged<'a> {
 }
 
 pub fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    Failure::system(&format!("cannot write {}", path.display()), error)
+    // The error itself may name only a temporary file.
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.exists());
+    let missing =
+        folder.map(|folder| io::Error::other(format!("the folder {} does not exist", folder.display())));
+    Failure::system(&format!("cannot write {}", path.display()), missing.as_ref().unwrap_or(error))
 }

@@ -8,6 +8,7 @@ use crate::failure::Failure;
 use crate::output::Card;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Show the ledger's level, and the level that each node knows
     Show,

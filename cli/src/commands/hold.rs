@@ -9,6 +9,7 @@ use crate::failure::Failure;
 use crate::output::{self, Card, Row};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Forbid the erasure of something, by retention too
     #[command(alias = "add")]

@@ -9,6 +9,7 @@ use crate::input::word;
 use crate::output::{self, Card, Row};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Link two records
     Add {

@@ -1,5 +1,6 @@
 //! The commands, a file each. A new one is a module, a variant and a line of [`ClientCommand::run`].
 
+mod background;
 mod backup;
 mod call;
 mod completions;
@@ -35,7 +36,6 @@ mod search;
 mod secret;
 mod space;
 mod status;
-mod stop;
 mod task;
 mod thread;
 mod token;
@@ -48,8 +48,10 @@ pub use self::completions::Completions;
 use crate::context::Context;
 use crate::failure::Failure;
 
-/// The commands that talk to a node.
+/// The commands that talk to a node. Here and in each verb, `defer` builds only the arguments of the command that was
+/// typed, since building them all took a quarter of a call. A doc comment on an `Args` would then replace its help.
 #[derive(Subcommand)]
+#[command(defer = true)]
 #[allow(clippy::large_enum_variant, reason = "a process has one")]
 pub enum ClientCommand {
     /// Open the web console in a browser, signed in as the owner, or as --token
@@ -76,7 +78,9 @@ pub enum ClientCommand {
     Mcp(mcp::Mcp),
     /// Answer one of Claude Code's hooks; `connect` installs them
     Hook(hook::Hook),
-    /// Stop the node of the data folder, such as one that `mcp` started
+    /// Start a node for the data folder in the background, unless one runs, and wait until it is ready
+    Start,
+    /// Stop the node of the data folder, such as one that `start` or `mcp` started
     Stop,
     /// Keep the standing instructions that open every run
     #[command(subcommand)]
@@ -174,7 +178,8 @@ impl ClientCommand {
             Self::Connect(connect) => connect.run(context).await,
             Self::Mcp(mcp) => mcp.run(context).await,
             Self::Hook(hook) => hook.run(context).await,
-            Self::Stop => stop::run(context).await,
+            Self::Start => background::start(context).await,
+            Self::Stop => background::stop(context).await,
             Self::Context(verb) => verb.run(context).await,
             Self::Skill(verb) => verb.run(context).await,
             Self::Source(verb) => verb.run(context).await,

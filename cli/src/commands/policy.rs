@@ -9,6 +9,7 @@ use crate::input::{self, set_or_clear, some, word};
 use crate::output::{self, Card};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 #[allow(clippy::large_enum_variant, reason = "a process has one")]
 pub enum Verb {
     /// Show the space's policy
@@ -53,7 +54,7 @@ pub struct Set {
     expected_version: Option<u32>,
 }
 
-/// The quota of a space or a token.
+// The quota of a space or a token.
 #[derive(Args)]
 pub struct Limits {
     /// The quota of writes a second, on each node

@@ -9,6 +9,7 @@ use crate::input::{Text, some, word};
 use crate::output::{self, Card, Row};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Record an entry
     #[command(alias = "add")]

@@ -10,7 +10,7 @@ use super::past::Past;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::input::word;
-use crate::output::Card;
+use crate::output::{self, Card};
 
 const PAUSE: Duration = Duration::from_millis(200);
 
@@ -47,6 +47,9 @@ impl Rebuild {
         let mut report = if self.status {
             status().await?
         } else if self.cancel {
+            if status().await?.state != RebuildState::Running {
+                output::note("note: no rebuild is running, so there is nothing to cancel");
+            }
             context.reading(CancelRebuild::default())?.await?
         } else if self.switch_back {
             let none =

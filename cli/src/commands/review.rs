@@ -21,6 +21,7 @@ pub struct Review {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Verb {
     /// Show all that waits, oldest first, each proposal with what it would replace; the default
     List(List),

@@ -11,6 +11,7 @@ use crate::input::{Text, optional, some, word};
 use crate::output::{self, Card, Row};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Claim a task, run a command on it while renewing the lease, and record the outcome
     Exec(super::exec::Exec),

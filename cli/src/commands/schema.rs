@@ -17,6 +17,7 @@ use crate::input::Text;
 use crate::output::{self, Card, List, Row};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// List the space's own schemas, and then the built-in ones
     List {

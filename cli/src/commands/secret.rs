@@ -12,6 +12,7 @@ use crate::failure::Failure;
 use crate::output::Card;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Add an epoch of new keys to a secret file; nothing uses it until it is opened
     AddEpoch {

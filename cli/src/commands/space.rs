@@ -8,6 +8,7 @@ use crate::failure::Failure;
 use crate::output::{self, Card, Row};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Make a space; needs the admin role
     #[command(alias = "add")]

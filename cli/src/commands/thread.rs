@@ -12,6 +12,7 @@ use crate::input::{Text, some, word};
 use crate::output::{self, Card, Row};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// List threads, oldest first
     List {

@@ -10,6 +10,7 @@ use crate::input::{self, some, word};
 use crate::output::{self, Card, Row};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Make a token and print it, once; needs the admin role
     #[command(alias = "add")]

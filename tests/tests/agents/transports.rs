@@ -85,6 +85,15 @@ async fn ten_servers_that_start_at_once_get_one_node() {
     machine.run(&["status"]).exits(3);
 }
 
+#[test]
+fn start_returns_once_a_node_is_ready_and_starts_no_second() {
+    let machine = Machine::new();
+    assert_eq!(machine.run(&["start", "--json"]).exits(0).json()["started"], true);
+    machine.run(&["task", "add", "At once"]).exits(0);
+    assert_eq!(machine.run(&["start", "--json"]).exits(0).json()["started"], false);
+    assert_eq!(machine.run(&["stop", "--json"]).exits(0).json()["stopped"], true);
+}
+
 #[tokio::test]
 async fn a_session_goes_on_after_its_node_is_killed() {
     let machine = Machine::new();

@@ -83,6 +83,13 @@ async fn a_ledger_moves_between_back_ends_with_its_seqs_digests_seals_and_keys()
 }
 
 #[tokio::test]
+async fn a_missing_parent_folder_is_named() {
+    let node = Ledger::embedded().start().await;
+    let out = node.data().join("absent/backup");
+    node.cli(&["backup", "--owner", "--out", out.to_str().unwrap()]).exits(3).says("absent does not exist");
+}
+
+#[tokio::test]
 async fn a_backup_among_writes_holds_all_that_was_acknowledged_before_it() {
     let ledger = Ledger::embedded();
     let (node, out) = (ledger.start().await, ledger.folder().join("backup"));

@@ -101,6 +101,7 @@ async fn a_rebuild_survives_a_kill_and_can_be_cancelled() {
     owner.post("/v1/rebuild", json!({})).await.ok();
     owner.post("/v1/rebuild/cancel", json!({})).await.ok();
     assert_eq!(ended(&owner).await["state"], "cancelled");
+    node.cli(&["--owner", "rebuild", "--cancel"]).exits(0).says("nothing to cancel");
     node.restart().await;
     assert_eq!(node.cli(&["--owner", "--json", "rebuild", "--status"]).exits(0).json()["state"], "idle");
     assert_eq!(node.http().digest().await, digest);

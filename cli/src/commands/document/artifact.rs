@@ -17,6 +17,7 @@ use crate::input::{self, InputFile, Text, optional};
 use crate::output::Card;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Store a file of up to 64 MiB
     #[command(aliases = ["add", "save"])]

@@ -9,6 +9,7 @@ use crate::failure::Failure;
 use crate::input::Text;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Save standing instructions; an agent's start as a proposal
     #[command(aliases = ["add", "set", "propose"])]

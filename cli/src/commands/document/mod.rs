@@ -23,6 +23,7 @@ use crate::failure::Failure;
 use crate::input::{Text, some, word};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Shared {
     /// List the current ones, oldest first
     List(List),
@@ -78,7 +79,7 @@ pub struct Judged {
     judgement: Judgement,
 }
 
-/// What every save takes.
+// What every save takes.
 #[derive(Args)]
 struct Details {
     /// The person or thing that it is about

@@ -22,6 +22,7 @@ use crate::input::InputFile;
 use crate::output::{self, Card, Row};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Save a folder in the Agent Skills format, with its files; an agent's starts as a proposal
     #[command(visible_alias = "propose", alias = "add")]

@@ -15,6 +15,7 @@ use crate::input::{self, InputFile};
 use crate::output::Card;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Save a text or Markdown file, to be retrieved by passage
     #[command(alias = "save")]

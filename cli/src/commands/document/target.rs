@@ -21,7 +21,7 @@ pub struct Target {
     task: Option<String>,
 }
 
-/// One version, to be read.
+// One version, to be read.
 #[derive(Args)]
 pub struct Wanted {
     #[command(flatten)]

@@ -17,6 +17,7 @@ use crate::input::{Text, some};
 use crate::output::Card;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Add a task
     #[command(alias = "create")]
