@@ -33,8 +33,8 @@ const FIXED: &[(&str, &str, &str)] = &[
 
 const TUNABLE: &[(&str, &str)] = &[
     ("client.id", "daybook"),
-    // A lone write leaves at once. Under load, batches form behind the requests in flight.
-    ("linger.ms", "0"),
+    // With none, a busy node sends many tiny requests, which costs both it and the broker more than the wait.
+    ("linger.ms", "1"),
     ("socket.nagle.disable", "true"),
     ("socket.keepalive.enable", "true"),
     ("socket.timeout.ms", "10000"),

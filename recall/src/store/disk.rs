@@ -26,7 +26,7 @@ const MERGE_SEGMENTS_MIN: usize = 5;
 /// Segments below this size count as equals, so that a slow trickle of writes leaves few of them.
 const SEGMENT_DOCUMENTS_FLOOR: u64 = 2000;
 /// A merge has all its segments in memory at once, at about 110 bytes a document.
-const MERGE_DOCUMENTS_MAX: u64 = 1_200_000;
+const MERGE_DOCUMENTS_MAX: u64 = 600_000;
 
 pub struct Disk {
     index: tantivy::Index,
@@ -184,7 +184,8 @@ mod tests {
                 rewritten += live;
             }
             assert!(segments.iter().all(|segment| segment.live <= MERGE_DOCUMENTS_MAX));
-            assert!(segments.len() <= 25, "{}", segments.len());
+            let small = segments.iter().filter(|segment| segment.live < MERGE_DOCUMENTS_MAX * 2 / 3).count();
+            assert!(small <= 12, "{small}");
         }
         assert!(rewritten <= 5 * 1000 * 10_000, "{rewritten}");
     }
