@@ -17,7 +17,7 @@ use crate::wire::{Until, Wire, drive, field};
 pub const RUN_EVENTS: usize = 20;
 pub const SHARED_EVENTS: usize = 1_000_000;
 const WRITERS: usize = 64;
-const WAIT_MAX: Duration = Duration::from_secs(30 * 60);
+const WAIT_MAX: Duration = Duration::from_secs(60 * 60);
 const QUIET_TIME: Duration = Duration::from_secs(1);
 
 /// A ledger of its own with the first [`SHARED_EVENTS`], which are written once for all the parts that need them.

@@ -1,105 +1,89 @@
 //! What changes as a ledger grows, in events and in spaces.
 
 use std::slice::from_ref;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use daybook_tests::{Ledger, Node};
 
+use super::upkeep::{print_memory, upkeep};
 use super::writes::Texts;
 use super::{CLIENTS, claims};
-use crate::history;
+use crate::history::{self, RUN_EVENTS, SHARED_EVENTS};
 use crate::measure::{Times, at_most, figure, print_machine_load};
-use crate::process::{cpu_time, disk_bytes, resident_mib};
+use crate::process::disk_bytes;
 use crate::wire::{Until, Wire, drive};
 
-const EVENTS: [usize; 2] = [history::SHARED_EVENTS, 10_000_000];
+const GROWN_EVENTS: usize = 10_000_000;
 const SPACES: usize = 10_000;
 const SAMPLES: usize = 3000;
-const IDLE_TIME: Duration = Duration::from_secs(10);
 const SLOWDOWN_MAX: f64 = 1.5;
 
-/// Where a sample goes: a space, and the number of a task that is in it.
-type Place<'a> = &'a dyn Fn(usize) -> (String, usize);
+/// A node with a history of this many events, whose runs are each in this space.
+struct History<'a> {
+    node: &'a Node,
+    events: usize,
+    space: fn(usize) -> String,
+}
 
-/// The p50 of one client's writes, claims and reads.
-async fn latencies(node: &Node, place: Place<'_>) -> [(&'static str, f64); 3] {
-    let (texts, mut wire) = (Texts::new(), Wire::open(node, 0).await);
-    let mut times = <[Times; 3]>::default();
+impl<'a> History<'a> {
+    fn in_one_space(node: &'a Node, events: usize) -> Self {
+        Self { node, events, space: |_| "default".into() }
+    }
+}
+
+/// One client's writes, claims and reads. The two nodes take turns, so that the machine's moods are the same for both.
+async fn compare(before: History<'_>, after: History<'_>) {
+    let (texts, mut sides) = (Texts::new(), Vec::new());
+    for history in [before, after] {
+        sides.push((Wire::open(history.node, 0).await, history, <[Times; 3]>::default()));
+    }
     for number in 0..SAMPLES {
-        let task;
-        (wire.space, task) = place(number);
-        times[0].of(texts.log(&mut wire, number)).await;
-        claims::add(&mut wire, 0).await;
-        times[1].of(claims::claim_and_complete(&mut wire, number)).await;
-        times[2].of(wire.get(&format!("tasks/t{task}"))).await;
+        for (wire, history, [writes, claims, reads]) in &mut sides {
+            let run = fastrand::usize(..history.events / RUN_EVENTS);
+            wire.space = (history.space)(run);
+            writes.of(texts.log(wire, number)).await;
+            claims::add(wire, 0).await;
+            claims.of(claims::claim_and_complete(wire, number)).await;
+            reads.of(wire.get(&format!("tasks/t{run}"))).await;
+        }
     }
-    [(0, "a write"), (1, "a claim and its completion"), (2, "a read")].map(|(at, name)| {
-        times[at].print(name);
-        (name, times[at].percentile_ms(50))
-    })
-}
-
-fn compare(before: [(&str, f64); 3], after: [(&str, f64); 3]) {
-    for ((name, before), (_, after)) in before.into_iter().zip(after) {
-        at_most(&format!("times slower: {name}"), after / before, SLOWDOWN_MAX);
+    for (at, name) in ["a write", "a claim and its completion", "a read"].into_iter().enumerate() {
+        let (before, after) = (&sides[0].2[at], &sides[1].2[at]);
+        before.print(&format!("{name}, before"));
+        after.print(&format!("{name}, after"));
+        at_most("times slower", after.percentile_ms(50) / before.percentile_ms(50), SLOWDOWN_MAX);
     }
 }
 
-async fn upkeep(node: &mut Node) {
-    at_most("resident MiB, at most so far", resident_mib(node, "VmHWM"), 512.0);
-    let [own, mapped] = ["RssAnon", "RssFile"].map(|name| resident_mib(node, name));
-    figure("MiB now: its own, and of mapped files", &format!("{own:.0} and {mapped:.0}"));
-    node.kill();
-    for name in ["seconds to start after a kill", "seconds to start after a stop"] {
-        node.stop().await;
-        let started = Instant::now();
-        node.restart().await;
-        at_most(name, started.elapsed().as_secs_f64(), 2.0);
-    }
-    tokio::time::sleep(IDLE_TIME).await;
-    let cpu = cpu_time(node);
-    tokio::time::sleep(IDLE_TIME).await;
-    figure(
-        "share of a core when idle",
-        &format!("{:.1}%", 100.0 * (cpu_time(node) - cpu).div_duration_f64(IDLE_TIME)),
-    );
-    let mut times = Times::default();
-    for _ in 0..50 {
-        times.of(async { node.cli(&["task", "list", "--limit", "10"]).exits(0) }).await;
-    }
-    at_most("ms for a command, at p50", times.percentile_ms(50), 20.0);
+/// Seconds for an event.
+async fn rebuild(node: &mut Node) -> f64 {
+    let events = node.http().seq().await;
+    let time = history::rebuild(node).await;
+    figure(&format!("rebuild of {events} events"), &format!("{time:.1?}"));
+    time.as_secs_f64() / events as f64
 }
 
 pub async fn events() {
-    let ((_, mut node), mut found) = (history::shared().await, Vec::new());
-    for events in EVENTS {
-        history::wait_for_index(&node).await;
-        history::write(&node, EVENTS[0]..events).await;
-        println!(" at {events} events");
-        let place = |_| ("default".into(), fastrand::usize(..events / history::RUN_EVENTS));
-        let latencies = latencies(&node, &place).await;
-        let seq = node.http().seq().await;
-        let bytes =
-            ["log", "views/records", "views/search"].map(|part| disk_bytes(&node.data().join(part)) / seq);
-        figure("bytes an event: log, views, text index", &format!("{bytes:?}"));
-        upkeep(&mut node).await;
-        let rebuild = history::rebuild(&mut node).await;
-        figure("rebuild", &format!("{rebuild:.1?}"));
-        found.push((latencies, rebuild.as_secs_f64() / seq as f64));
-    }
-    compare(found[0].0, found[1].0);
-    at_most("times slower: rebuild, for an event", found[1].1 / found[0].1, SLOWDOWN_MAX);
+    let ((_large, mut large), started) = (history::shared().await, Instant::now());
+    history::write(&large, SHARED_EVENTS..GROWN_EVENTS).await;
+    figure(&format!("up to {GROWN_EVENTS} events"), &format!("{:.0?}", started.elapsed()));
+    let bytes = |part| disk_bytes(&large.data().join(part)) / GROWN_EVENTS as u64;
+    let bytes = ["log", "views/records", "views/search"].map(bytes);
+    figure("bytes an event: log, views, text index", &format!("{bytes:?}"));
+
+    let (_small, mut small) = history::shared().await;
+    compare(History::in_one_space(&small, SHARED_EVENTS), History::in_one_space(&large, GROWN_EVENTS)).await;
+    upkeep(&mut large).await;
+
+    let before = rebuild(&mut small).await;
+    drop(small);
+    at_most("times slower for an event", rebuild(&mut large).await / before, SLOWDOWN_MAX);
+    print_memory(&large);
     print_machine_load();
 }
 
 /// The same events in one space, and spread over many.
 pub async fn spaces() {
-    let runs = history::SHARED_EVENTS / history::RUN_EVENTS;
-    let (_, node) = history::shared().await;
-    println!(" in one space");
-    let before = latencies(&node, &|_| ("default".into(), fastrand::usize(..runs))).await;
-    drop(node);
-
     let mut node = Ledger::embedded().start().await;
     let mut wires = Wire::open_many(from_ref(&node), CLIENTS).await;
     drive(&mut wires, Until::Count(SPACES), async |wire, number| {
@@ -107,19 +91,21 @@ pub async fn spaces() {
     })
     .await;
     let space = |run| format!("s{}", run % SPACES);
-    drive(&mut wires, Until::Count(runs), async |wire, run| {
+    drive(&mut wires, Until::Count(SHARED_EVENTS / RUN_EVENTS), async |wire, run| {
         wire.space = space(run);
         history::work(wire, run).await;
     })
     .await;
     drop(wires);
     history::wait_for_quiet(&node).await;
-    println!(" in {SPACES} spaces");
-    let place = |_| {
-        let run = fastrand::usize(..runs);
-        (space(run), run)
-    };
-    compare(before, latencies(&node, &place).await);
+
+    let (_single, single) = history::shared().await;
+    compare(
+        History::in_one_space(&single, SHARED_EVENTS),
+        History { node: &node, events: SHARED_EVENTS, space },
+    )
+    .await;
+    drop(single);
     upkeep(&mut node).await;
     print_machine_load();
 }

@@ -6,6 +6,7 @@ mod peers;
 mod postgres;
 mod reads;
 mod rebuild;
+mod upkeep;
 mod writes;
 
 use crate::Part;
