@@ -1,4 +1,4 @@
-# A Daybook node. RocksDB comes prebuilt from conda-forge, which saves about 45 CPU-minutes.
+# A Daybook node. RocksDB comes prebuilt from conda-forge, which saves about 43 CPU-minutes.
 
 FROM mambaorg/micromamba:2 AS rocksdb
 USER root

@@ -83,7 +83,7 @@ need_rocksdb() {
   fi
   if ! compgen -G "$prefix/lib/librocksdb.*" >/dev/null && ! conda_install "$prefix" "rocksdb=$ROCKSDB_VERSION"; then
     rm -f "$config"
-    say "RocksDB will be built from source: about 45 CPU-minutes, once for each profile and for clippy."
+    say "RocksDB will be built from source: about 43 CPU-minutes, once for each profile and for clippy."
     say "With micromamba, mamba or conda on the PATH, a prebuilt one is used instead."
     return
   fi

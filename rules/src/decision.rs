@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use daybook_api::limits::KEY_BYTES_MAX;
 use daybook_api::{Code, Problem, WriteOptions};
 use daybook_events::{
-    Author, Avro, CodecError, Commit, CommitId, Event, Guard, Ledger, LoggedEvent, Micros, SYSTEM_SPACE,
-    StreamId, Tag, Words, WordsKey,
+    Author, Avro, Commit, CommitId, Event, Guard, Ledger, LoggedEvent, Micros, SYSTEM_SPACE, StreamId, Tag,
+    Words, WordsKey,
 };
 use serde::Serialize;
 
@@ -164,19 +164,19 @@ impl Draft {
     }
 
     /// Takes [`keys_needed`](Self::keys_needed) keys.
-    pub fn seal(self, keys: Vec<WordsKey>) -> Result<Commit, CodecError> {
+    pub fn seal(self, keys: Vec<WordsKey>) -> Commit {
         let (mut commit, mut keys) = (self.envelope, keys.into_iter());
         for (event, words) in self.events {
-            let body = event.encode()?;
+            let body = event.encode();
             let words = match words.is_empty() {
                 true => None,
                 false => {
-                    Some(keys.next().expect("a key for each event with words").seal(&body, words.encode()?))
+                    Some(keys.next().expect("a key for each event with words").seal(&body, words.encode()))
                 }
             };
             commit.events.push(LoggedEvent { body, words });
         }
-        Ok(commit)
+        commit
     }
 }
 

@@ -65,6 +65,20 @@ located!(
 );
 
 impl Located {
+    /// The commit that made it, for the types that can be searched.
+    pub fn created_seq(&self) -> Option<u64> {
+        Some(match self {
+            Self::Document(document) => document.created_seq,
+            Self::Task(task) => task.created.seq,
+            Self::Progress(entry) => entry.created.seq,
+            Self::Comment(comment) => comment.created.seq,
+            Self::Handoff(handoff) => handoff.created.seq,
+            Self::Checkpoint(checkpoint) => checkpoint.created.seq,
+            Self::Message(message) => message.created.seq,
+            _ => return None,
+        })
+    }
+
     pub fn visible(context: &Context, id: &str) -> Result<Option<Self>, Fault> {
         Self::find(&context.view, id)?.map_or(Ok(None), |record| record.if_visible(context))
     }

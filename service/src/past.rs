@@ -104,7 +104,7 @@ impl PastCopy {
         let garbled = || garbled(&format!("commit {}", self.copied_seq + 1));
         let bytes = BASE64.decode(exported.commit.as_bytes()).map_err(|_| garbled())?;
         let commit = Commit::decode(&bytes).map_err(|_| garbled())?;
-        if exported.seq != self.copied_seq + 1 || commit.encode().as_ref() != Ok(&bytes) {
+        if exported.seq != self.copied_seq + 1 || commit.encode() != bytes {
             return Err(garbled());
         }
         for (logged, (event, key)) in commit.events.iter().zip(exported.events.iter().zip(&exported.keys)) {

@@ -111,7 +111,7 @@ impl Node {
             let hint = "run `daybook secret add-epoch`, and copy the file to every node";
             Problem::new(Code::WrongState, format!("this node's secret file has no epoch {epoch}"), hint)
         })?;
-        let record = opening.encode().and_then(|body| self.ledger.frame_under(epoch - 1, partition, body));
+        let record = self.ledger.frame_under(epoch - 1, partition, opening.encode());
         let record = record.map_err(|error| bug(&error.to_string()))?;
         self.log.append(partition, record).await.map_err(unavailable)?;
         self.check_ready().await?;

@@ -2,6 +2,7 @@
 //! this all but one of them would append a void commit, again and again.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use daybook_events::StreamId;
@@ -30,6 +31,16 @@ impl Locks {
         *count += 1;
         (Interest { locks: self, stream }, turn.clone())
     }
+
+    /// `None` if anybody holds the stream or waits for it.
+    fn take_free(&self, stream: StreamId) -> Option<(OwnedMutexGuard<()>, Interest<'_>)> {
+        let mut turns = self.turns.lock();
+        let Entry::Vacant(entry) = turns.entry(stream) else { return None };
+        let turn = Turn::default();
+        let guard = turn.clone().try_lock_owned().ok()?;
+        entry.insert((turn, 1));
+        Some((guard, Interest { locks: self, stream }))
+    }
 }
 
 impl Drop for Interest<'_> {
@@ -56,14 +67,8 @@ impl<'a> Held<'a> {
 
     pub fn try_hold(&self, stream: StreamId) -> bool {
         let mut streams = self.streams.lock();
-        if streams.contains_key(&stream) {
-            return true;
-        }
-        if self.locks.turns.lock().contains_key(&stream) {
-            return false;
-        }
-        let (interest, turn) = self.locks.enter(stream);
-        turn.try_lock_owned().map(|guard| streams.insert(stream, (guard, interest))).is_ok()
+        streams.contains_key(&stream)
+            || self.locks.take_free(stream).map(|held| streams.insert(stream, held)).is_some()
     }
 
     /// Holds these streams, which are sorted, and no others. It only ever waits for a stream above all

@@ -177,7 +177,7 @@ impl<S: Site> Writer<S> {
     ) -> Result<Folded, Problem> {
         let keys = self.by(deadline, self.site.take_keys(draft.keys_needed())).await;
         let keys = keys.unwrap_or_else(|| Err(LogError::Unavailable("the key store did not answer".into())));
-        let commit = draft.seal(keys.map_err(unavailable)?).map_err(unencodable)?;
+        let commit = draft.seal(keys.map_err(unavailable)?);
         let record = self.ledger.frame(partition, &commit).map_err(unencodable)?;
         let mut verdict = pin!(self.site.verdict(commit.id));
         let mut appended = pin!(self.site.append(partition, record).fuse());

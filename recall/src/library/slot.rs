@@ -44,16 +44,7 @@ impl Slot {
             Located::Document(document) => self.version(context, document)?,
             other => Entry::of(context, other)?,
         };
-        let created_seq = match record {
-            Located::Document(document) => document.created_seq,
-            Located::Task(task) => task.created.seq,
-            Located::Progress(entry) => entry.created.seq,
-            Located::Comment(comment) => comment.created.seq,
-            Located::Handoff(handoff) => handoff.created.seq,
-            Located::Checkpoint(checkpoint) => checkpoint.created.seq,
-            Located::Message(message) => message.created.seq,
-            _ => 0,
-        };
+        let created_seq = record.created_seq().unwrap_or_default();
         Ok(entry.map(|entry| Item { created_seq, ..item(self.key(record.id()), entry) }))
     }
 

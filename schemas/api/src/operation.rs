@@ -89,7 +89,7 @@ requests! {
     pub struct ReadOptions {
         /// Answer from what this node has, without asking the log for newer writes.
         pub stale: Option<bool>,
-        /// Read the past: a `seq` or an RFC 3339 time.
+        /// Read the past: a `seq` or an RFC 3339 time. An operation on the whole node or ledger has none, and refuses it.
         pub at: Option<At>,
     }
 

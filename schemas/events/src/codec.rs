@@ -55,13 +55,13 @@ pub(crate) fn split(bytes: &[u8]) -> Result<(Fingerprint, &[u8]), CodecError> {
 pub trait Avro: Datum {
     fn codec() -> &'static Codec;
 
-    fn encode(&self) -> Result<Vec<u8>, CodecError> {
+    fn encode(&self) -> Vec<u8> {
         let codec = Self::codec();
         let mut bytes = Vec::with_capacity(USUAL_BYTES);
         bytes.extend(MARKER);
         bytes.extend(codec.fingerprint.0);
         self.write(&mut bytes);
-        Ok(bytes)
+        bytes
     }
 
     fn decode(bytes: &[u8]) -> Result<Self, CodecError> {

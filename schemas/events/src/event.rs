@@ -47,7 +47,7 @@ macro_rules! events {
                 }
             }
 
-            pub fn encode(&self) -> Result<Vec<u8>, CodecError> {
+            pub fn encode(&self) -> Vec<u8> {
                 match self {
                     $(Self::$type(event) => event.encode(),)*
                 }
@@ -161,10 +161,10 @@ mod tests {
 
     #[test]
     fn an_old_version_is_upcast_and_only_the_newest_is_written() -> Result<(), CodecError> {
-        let old = NoteTakenV1 { label: "api".into() }.encode()?;
+        let old = NoteTakenV1 { label: "api".into() }.encode();
         let event = Event::decode(&old)?;
         assert_eq!(event, NoteTaken { labels: vec!["api".into()] }.into());
-        assert_eq!(split(&event.encode()?)?.0, NoteTaken::codec().fingerprint);
+        assert_eq!(split(&event.encode())?.0, NoteTaken::codec().fingerprint);
         assert_eq!(event.level(), 2);
         let names = Vec::from_iter(logged_schemas().iter().map(|codec| codec.name));
         assert_eq!(names, ["commit.v1", "words.v1", "note_taken.v1", "note_taken.v2"]);

@@ -91,13 +91,13 @@ impl Ledger {
     /// The log record for `body`, under the partition's open epoch. Its MAC holds in this ledger and partition
     /// alone.
     pub fn frame(&self, partition: u32, body: &impl Avro) -> Result<Vec<u8>, CodecError> {
-        self.frame_under(self.keyring.open_epoch(partition), partition, body.encode()?)
+        self.frame_under(self.keyring.open_epoch(partition), partition, body.encode())
     }
 
     /// The same for a body that is already encoded, under any epoch that the secret has.
     pub fn frame_under(&self, epoch: u32, partition: u32, body: Vec<u8>) -> Result<Vec<u8>, CodecError> {
         let mac = self.keyring.mac(epoch, self.id, partition, &body);
-        Frame { epoch, mac: mac.ok_or(CodecError::Misfit(Frame::codec().name))?, body }.encode()
+        Ok(Frame { epoch, mac: mac.ok_or(CodecError::Misfit(Frame::codec().name))?, body }.encode())
     }
 
     /// The body of a log record, if somebody with the secret wrote it for this place, under whichever epoch.

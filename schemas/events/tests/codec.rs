@@ -67,16 +67,12 @@ fn datum(schema: &Value, named: &mut HashMap<String, Datum>) -> Datum {
 
 /// By this crate, and by apache-avro, which goes by the names of fields and symbols.
 fn decode_and_encode(codec: &Codec, bytes: &[u8]) -> Result<[Vec<u8>; 2], CodecError> {
-    fn both<T: Serialize>(
-        codec: &Codec,
-        value: T,
-        encode: fn(&T) -> Result<Vec<u8>, CodecError>,
-    ) -> [Vec<u8>; 2] {
+    fn both<T: Serialize>(codec: &Codec, value: T, encode: fn(&T) -> Vec<u8>) -> [Vec<u8>; 2] {
         let schema = Schema::parse_str(codec.text).unwrap();
         let writer = GenericDatumWriter::builder(&schema).human_readable(false).build().unwrap();
         let mut theirs = [&[0xC3, 0x01][..], &codec.fingerprint.0].concat();
         writer.write_ser(&mut theirs, &value).unwrap();
-        [encode(&value).unwrap(), theirs]
+        [encode(&value), theirs]
     }
     Ok(match codec.name_and_version().0 {
         "frame" => both(codec, Frame::decode(bytes)?, Avro::encode),

@@ -45,7 +45,7 @@ fn words() -> Words {
 }
 
 fn commit(words: &Words) -> Commit {
-    let body = TaskCompleted { task: "t-1".into() }.encode().unwrap();
+    let body = TaskCompleted { task: "t-1".into() }.encode();
     Commit {
         format: FORMAT,
         id: CommitId([1; 16]),
@@ -59,7 +59,7 @@ fn commit(words: &Words) -> Commit {
             Guard { stream: StreamId([5; 16]), last: None },
         ],
         writes: vec![StreamId([3; 16])],
-        events: vec![LoggedEvent { words: Some(key().seal(&body, words.encode().unwrap())), body }],
+        events: vec![LoggedEvent { words: Some(key().seal(&body, words.encode())), body }],
     }
 }
 
@@ -226,7 +226,7 @@ fn every_event_has_its_golden_bytes() {
     assert_eq!(events.len(), Event::NAMES.len(), "an event has no sample");
     let mut golden = String::new();
     for event in events {
-        let bytes = event.encode().unwrap();
+        let bytes = event.encode();
         assert_eq!(Event::decode(&bytes).unwrap(), event);
         writeln!(golden, "{} {}", event.name(), HEXLOWER.encode(&bytes)).unwrap();
     }
@@ -241,7 +241,7 @@ fn frames_keys_and_hashes_have_their_golden_bytes() {
         ("genesis", ledger.frame(0, &ledger.genesis(0, Micros(1))).unwrap()),
         ("schema_text", ledger.frame(0, &text).unwrap()),
         ("commit", ledger.frame(2, &commit(&words())).unwrap()),
-        ("words", words().encode().unwrap()),
+        ("words", words().encode()),
         ("wrapped_key", ledger.keyring.wrap(&key())),
         ("tag", ledger.keyring.tag(&[b"subject", b"default", b"acme"]).0.to_vec()),
         ("bearer", ledger.keyring.bearer(ledger.id, "k-1").into_bytes()),
@@ -304,8 +304,7 @@ fn a_keyring_with_a_new_epoch_still_reads_the_old_one() {
 fn a_record_reads_the_same_whether_or_not_the_secret_has_a_later_epoch() {
     let (old, new) = (ledger(), Ledger { keyring: Keyring::parse(&secret(&[1, 2])).unwrap(), ..ledger() });
     let under = |epoch, body| new.frame_under(epoch, 0, body).unwrap();
-    let (commit, opening) =
-        (commit(&words()).encode().unwrap(), new.keyring.opening(2).unwrap().encode().unwrap());
+    let (commit, opening) = (commit(&words()).encode(), new.keyring.opening(2).unwrap().encode());
     for reader in [&old, &new] {
         assert!(matches!(reader.read(0, 1, &under(2, commit.clone())), Ok(Reading::Foreign)));
         assert!(matches!(reader.read(0, 1, &under(1, opening.clone())), Ok(Reading::Body(..))));
@@ -319,7 +318,7 @@ fn a_record_reads_the_same_whether_or_not_the_secret_has_a_later_epoch() {
 
 #[test]
 fn a_forged_length_is_refused() {
-    let mut forged = Frame { epoch: 1, mac: Hash([0; 32]), body: vec![] }.encode().unwrap();
+    let mut forged = Frame { epoch: 1, mac: Hash([0; 32]), body: vec![] }.encode();
     forged.pop();
     forged.extend([0x80, 0x80, 0x80, 0x80, 0x01]);
     assert_eq!(Frame::decode(&forged), Err(CodecError::Misfit("frame.v1")));
@@ -329,14 +328,14 @@ proptest! {
     #[test]
     fn any_words_survive_the_round_trip(text in any::<Option<String>>(), refs in any::<Option<Vec<String>>>()) {
         let words = Words { text, refs, ..Words::default() };
-        let LoggedEvent { body, words: sealed } = Commit::decode(&commit(&words).encode()?)?.events.remove(0);
+        let LoggedEvent { body, words: sealed } = Commit::decode(&commit(&words).encode())?.events.remove(0);
         prop_assert_eq!(Words::decode(&key().open(&body, &sealed.unwrap()).unwrap())?, words);
     }
 
     #[test]
     fn a_damaged_event_is_an_error_or_the_same_type(index: prop::sample::Index, place: prop::sample::Index, byte: u8) {
         let event = index.get(&one_of_each_event()).clone();
-        let mut bytes = event.encode()?;
+        let mut bytes = event.encode();
         let place = place.index(bytes.len());
         bytes[place] = byte;
         if let Ok(decoded) = Event::decode(&bytes) {

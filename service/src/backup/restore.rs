@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use daybook_api::{BackupErasure, BackupSpace};
-use daybook_events::{Avro, CodecError, EpochOpened, FIRST_EPOCH, Ledger};
+use daybook_events::{Avro, EpochOpened, FIRST_EPOCH, Ledger};
 use daybook_log::{Backend, KeyId, Partition, StoredKey};
 use daybook_projector::{Halt, Projector, Views};
 use daybook_rules::{RepeatErasure, Reply, VIEWS_VERSION};
@@ -122,9 +122,8 @@ async fn write(
     progress: impl Fn(u64),
 ) -> Result<(), StartError> {
     let (ledger, mut loader) = (&archive.ledger, Loader::new(backend.clone()));
-    let frame = |epoch, partition, body: Result<Vec<u8>, CodecError>| {
-        body.and_then(|body| ledger.frame_under(epoch, partition, body))
-            .map_err(|error| refusal(error.to_string()))
+    let frame = |epoch, partition, body| {
+        ledger.frame_under(epoch, partition, body).map_err(|error| refusal(error.to_string()))
     };
     let epoch = preamble.openings.keys().copied().fold(FIRST_EPOCH, u32::max);
     for partition in 0..backend.log.partitions() {
@@ -134,7 +133,7 @@ async fn write(
             loader.add(partition, frame(opened.epoch - 1, partition, opened.encode())?).await?;
         }
         for text in &preamble.schema_texts {
-            loader.add(partition, frame(epoch, partition, Ok(text.clone()))?).await?;
+            loader.add(partition, frame(epoch, partition, text.clone())?).await?;
         }
     }
     let mut written = 0;
@@ -146,7 +145,7 @@ async fn write(
             // A space that was made as the backup began may be missing from the cut.
             let partition = partitions.place(homes.get(space.as_str()).copied().unwrap_or(cut.partition));
             keys.into_iter().for_each(|(id, wrapped)| loader.add_key(id, wrapped));
-            loader.add(partition, frame(epoch, partition, Ok(bytes))?).await?;
+            loader.add(partition, frame(epoch, partition, bytes)?).await?;
             written += 1;
             progress(written);
         }

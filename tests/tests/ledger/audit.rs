@@ -68,7 +68,7 @@ fn verify(export: &[Value], seal: &Path) -> Ran {
 fn change_commit(line: &mut Value, change: impl FnOnce(&mut Commit)) {
     let mut commit = Commit::decode(&BASE64.decode(text(&line["commit"]).as_bytes()).unwrap()).unwrap();
     change(&mut commit);
-    line["commit"] = BASE64.encode(&commit.encode().unwrap()).into();
+    line["commit"] = BASE64.encode(&commit.encode()).into();
 }
 
 /// Numbers the lines afresh and blanks what they show, as a careful forger would.

@@ -24,11 +24,11 @@ fn last_entry(store: &dyn Store, tag: u8) -> (Vec<u8>, Vec<u8>) {
 const DAMAGES: &[(&str, Damage)] = &[
     ("the words of event 5.0 in the space default: the views hold something other", |_| {
         let words = Words { text: Some("Bo owes nothing".into()), ..Words::default() };
-        (layout::words("default", WordsRef { seq: 5, event: 0 }), words.encode().ok())
+        (layout::words("default", WordsRef { seq: 5, event: 0 }), Some(words.encode()))
     }),
     ("the words of event 3.0 in the space default: they are erased, but the views hold them", |_| {
         let words = Words { text: Some("Ada owes 10".into()), ..Words::default() };
-        (layout::words("default", WordsRef { seq: 3, event: 0 }), words.encode().ok())
+        (layout::words("default", WordsRef { seq: 3, event: 0 }), Some(words.encode()))
     }),
     ("an earlier state of the record", |store| {
         let (key, value) = last_entry(store, b'o');
@@ -97,10 +97,10 @@ async fn a_changed_record_deep_in_the_log_is_named() {
             }
             if is_commit(6) {
                 commit.author.name = "owner".into();
-                frame.body = commit.encode().unwrap();
+                frame.body = commit.encode();
             }
         }
-        copy.log.append(0, frame.encode().unwrap()).await.unwrap();
+        copy.log.append(0, frame.encode()).await.unwrap();
     }
     drop((log, copy));
     let dir = node.data().join("log");

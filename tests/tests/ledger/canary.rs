@@ -230,8 +230,8 @@ async fn append_void_commit(ledger: &Ledger, partition: u32, marker: &str) {
     let log = ledger.open_log();
     let (signer, key) = (log.signer().await, WordsKey::new(KeyId(random()), random()));
     log.backend.keys.store(vec![(key.id.0, signer.keyring.wrap(&key))]).await.unwrap();
-    let body = Event::from(TaskReleased { task: "t".into() }).encode().unwrap();
-    let words = key.seal(&body, Words { reason: Some(marker.into()), ..Words::default() }.encode().unwrap());
+    let body = Event::from(TaskReleased { task: "t".into() }).encode();
+    let words = key.seal(&body, Words { reason: Some(marker.into()), ..Words::default() }.encode());
     let mut commit = RawLog::commit("default", LoggedEvent { body, words: Some(words) });
     commit.guards.push(Guard { stream: StreamId(random()), last: Some(commit.id) });
     log.append(partition, signer.frame(partition, &commit).unwrap()).await;

@@ -227,7 +227,7 @@ async fn admins_see_void_commits_and_set_aside_records(ledger: Ledger) {
     for void in [&commit, &rival, &loser] {
         log.append(partition, signer.frame(partition, void).unwrap()).await;
     }
-    log.append(partition, commit.encode().unwrap()).await;
+    log.append(partition, commit.encode()).await;
     drop(log);
     node.restart().await;
 
@@ -237,7 +237,7 @@ async fn admins_see_void_commits_and_set_aside_records(ledger: Ledger) {
     assert_eq!((&void[2]["type"], &void[2]["run"]), (&json!("progress_logged"), &json!("a")));
     assert!(!json!(void).to_string().contains("Private"));
     let set_aside = node.cli(&["events", "--set-aside", "--owner", "--json"]).exits(0).json();
-    assert_eq!(set_aside["items"][0]["size"], commit.encode().unwrap().len());
+    assert_eq!(set_aside["items"][0]["size"], commit.encode().len());
     assert_eq!(set_aside["items"][0]["offset"], void[2]["offset"].as_u64().unwrap() + 1);
 
     let tenant = json!({"name": "tenant", "kind": "human", "role": "admin", "spaces": ["default"]});

@@ -90,10 +90,9 @@ async fn a_node_that_lacks_the_epoch_waits_for_it_and_a_stranger_cannot_make_one
     fs::copy(ledger.secret_file(), &own_file).unwrap();
     let launch = || ledger.launch().flag("--secret-file", &own_file);
     let (second, log) = (launch().start().await, ledger.open_log());
-    let body = EpochOpened { epoch: 2, check: Hash([2; 32]) }.encode().unwrap();
+    let body = EpochOpened { epoch: 2, check: Hash([2; 32]) }.encode();
     for (partition, epoch) in [(0, 1), (0, 2), (1, 2)] {
-        log.append(partition, Frame { epoch, mac: Hash([0; 32]), body: body.clone() }.encode().unwrap())
-            .await;
+        log.append(partition, Frame { epoch, mac: Hash([0; 32]), body: body.clone() }.encode()).await;
     }
     second.http().post("tasks", json!({"title": "Before"})).await.ok();
 

@@ -37,7 +37,6 @@ fn progress_body(id: &str) -> Vec<u8> {
         summarizes: Vec::new(),
     })
     .encode()
-    .unwrap()
 }
 
 async fn records_with_no_valid_mac_are_set_aside(ledger: Ledger) {
@@ -50,7 +49,7 @@ async fn records_with_no_valid_mac_are_set_aside(ledger: Ledger) {
     let for_another_partition = signer.frame(partition + 1, &commit).unwrap();
     signer.id.0[0] ^= 1;
     let for_another_ledger = signer.frame(partition, &commit).unwrap();
-    let unframed = commit.encode().unwrap();
+    let unframed = commit.encode();
     for record in
         [b"hello".to_vec(), Vec::new(), unframed, changed, for_another_partition, for_another_ledger]
     {
@@ -103,7 +102,7 @@ async fn a_lost_key_affects_its_record_alone(ledger: Ledger) {
     let (mut node, partition) = stopped_node(&ledger).await;
     let (body, words) = (progress_body("p-lost"), Words { text: Some("Lost".into()), ..Words::default() });
     let never_stored = WordsKey::new(KeyId(random()), random());
-    let words = Some(never_stored.seal(&body, words.encode().unwrap()));
+    let words = Some(never_stored.seal(&body, words.encode()));
     append_event(&ledger, partition, LoggedEvent { body, words }).await;
 
     node.restart().await;

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::compatible::{Pair, no_default, sources, symbol};
 use super::{Field, Misfit, Named, Scale, Schema, Type, VALUE_WEIGHT, deeper};
+use crate::datum::Datum;
 
 /// A value, and roughly the bytes that it takes up.
 #[derive(Debug, Clone, PartialEq)]
@@ -133,15 +134,7 @@ impl<'a> Reader<'a> {
     }
 
     fn long(&mut self) -> Result<i64, Misfit> {
-        let mut zigzag = 0;
-        for shift in (0..64).step_by(7) {
-            let [byte] = self.array()?;
-            zigzag |= u64::from(byte & 0x7F) << shift;
-            if byte < 0x80 {
-                return Ok((zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed());
-            }
-        }
-        Err(damaged())
+        i64::read(&mut self.bytes).ok_or_else(damaged)
     }
 
     fn count(&mut self) -> Result<usize, Misfit> {

@@ -20,8 +20,8 @@ fn golden(file: &str, names: &[&str]) -> Vec<Vec<u8>> {
 
 /// Compared as bytes, since a number that is not a number does not equal itself.
 fn is_stable<T: Avro>(value: &T) -> bool {
-    let bytes = value.encode().unwrap();
-    assert_eq!(T::decode(&bytes).unwrap().encode().unwrap(), bytes);
+    let bytes = value.encode();
+    assert_eq!(T::decode(&bytes).unwrap().encode(), bytes);
     true
 }
 
@@ -39,7 +39,7 @@ fn frames_commits_events_and_words() {
     let ledger = Ledger { id: LedgerId([7; 16]), keyring: Keyring::parse(&Keyring::generate()).unwrap() };
     let genesis = ledger.genesis(0, daybook_events::Micros(1));
     fuzz("frame", &[ledger.frame(0, &genesis).unwrap()], 4000, |bytes| {
-        assert!(ledger.authenticate(0, bytes).is_none_or(|body| body == genesis.encode().unwrap()));
+        assert!(ledger.authenticate(0, bytes).is_none_or(|body| body == genesis.encode()));
         Frame::decode(bytes).is_ok_and(|frame| is_stable(&frame))
     });
     fuzz("words", &golden("records.txt", &["words"]), 4000, |bytes| {
@@ -47,8 +47,8 @@ fn frames_commits_events_and_words() {
     });
     fuzz("event", &golden("events.txt", &[]), 10_000, |bytes| {
         let Ok(event) = Event::decode(bytes) else { return false };
-        let again = event.encode().unwrap();
-        assert_eq!(Event::decode(&again).unwrap().encode().unwrap(), again);
+        let again = event.encode();
+        assert_eq!(Event::decode(&again).unwrap().encode(), again);
         // As `GET /events` shows it.
         json!(event).is_object()
     });
