@@ -111,6 +111,7 @@ fn api_facts(document: &Value) -> Facts {
 
 fn command_facts(command: &Command, path: &str, facts: &mut Facts) {
     facts.insert(format!("{path}: is a command"));
+    facts.extend(command.get_all_aliases().map(|alias| format!("{path}: is also {alias}")));
     let is_own = |argument: &&clap::Arg| {
         argument.get_id() != "help" && (path == "daybook" || !argument.is_global_set())
     };
@@ -121,6 +122,7 @@ fn command_facts(command: &Command, path: &str, facts: &mut Facts) {
         let mut own = vec![if takes_values { "takes a value" } else { "is a switch" }.to_owned()];
         own.extend(matches!(argument.get_action(), clap::ArgAction::Append).then(|| "repeats".into()));
         own.extend(argument.get_short().map(|short| format!("is also -{short}")));
+        own.extend(argument.get_all_aliases().iter().flatten().map(|alias| format!("is also --{alias}")));
         own.extend(argument.get_env().map(|variable| format!("is also ${}", variable.display())));
         own.extend(argument.get_possible_values().iter().map(|word| format!("may be {}", word.get_name())));
         let defaults = argument.get_default_values().iter().filter(|_| takes_values);

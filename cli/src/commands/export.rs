@@ -99,7 +99,7 @@ impl<'a> Staged<'a> {
         }
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let file = tempfile::Builder::new().prefix("daybook-export-").suffix(".partial").tempfile_in(folder);
-        Ok(Self { path, file: BufWriter::new(file.map_err(|error| unwritable(path, &error))?) })
+        Ok(Self { path, file: BufWriter::new(file.map_err(|error| unstageable(path, &error))?) })
     }
 
     fn line(&mut self, value: &impl Serialize) -> Result<(), Failure> {
@@ -119,9 +119,15 @@ impl<'a> Staged<'a> {
 }
 
 pub fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    // The error itself may name only a temporary file.
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.exists());
-    let missing =
-        folder.map(|folder| io::Error::other(format!("the folder {} does not exist", folder.display())));
-    Failure::system(&format!("cannot write {}", path.display()), missing.as_ref().unwrap_or(error))
+    Failure::system(&format!("cannot write {}", path.display()), error)
+}
+
+/// For a failure to begin `out` under a temporary name, which is all that the error itself would name.
+fn unstageable(out: &Path, error: &io::Error) -> Failure {
+    match out.parent().filter(|_| error.kind() == io::ErrorKind::NotFound) {
+        Some(folder) => {
+            unwritable(out, &io::Error::other(format!("the folder {} does not exist", folder.display())))
+        }
+        None => unwritable(out, error),
+    }
 }

@@ -13,7 +13,7 @@ use crate::input::{self, Text, optional, some, word};
 use crate::output::{self, Card, Row};
 
 #[derive(Subcommand)]
-#[command(defer = true)]
+// Not deferred, since `mut_arg` needs the arguments at once.
 pub enum Verb {
     /// Save a finding, superseding the current one on its subject and topic
     #[command(alias = "add")]

@@ -23,7 +23,7 @@ use crate::failure::Failure;
 use crate::input::{Text, some, word};
 
 #[derive(Subcommand)]
-#[command(defer = true)]
+// Not deferred, since `mut_arg` needs the arguments at once.
 pub enum Shared {
     /// List the current ones, oldest first
     List(List),

@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 
 use tempfile::TempDir;
 
-use super::unwritable;
+use super::{unstageable, unwritable};
 use crate::failure::Failure;
 
 pub struct Folder<'a> {
@@ -27,7 +27,7 @@ impl<'a> Folder<'a> {
         }
         let mut staged = tempfile::Builder::new();
         staged.prefix("daybook-export-").suffix(".partial").permissions(Permissions::from_mode(0o700));
-        Ok(Self { out, staged: staged.tempdir_in(parent(out)).map_err(|error| unwritable(out, &error))? })
+        Ok(Self { out, staged: staged.tempdir_in(parent(out)).map_err(|error| unstageable(out, &error))? })
     }
 
     /// Where it is until it is finished.

@@ -6,7 +6,7 @@ use daybook_tests::{Ledger, Node};
 
 use super::postgres::Postgres;
 use super::{CLIENTS, SECONDS};
-use crate::history::wait_for_index;
+use crate::history::{wait_for_index, wait_for_quiet};
 use crate::measure::{Run, at_least, figure, print_machine_load, verdict};
 use crate::process::cpu_time;
 use crate::wire::{Until, Wire, drive, field};
@@ -31,6 +31,7 @@ async fn fill_and_drain(nodes: &[Node], tasks: usize) -> Run {
     let mut wires = Wire::open_many(nodes, CLIENTS).await;
     drive(&mut wires, Until::Count(tasks), add).await;
     wait_for_index(&nodes[0]).await;
+    wait_for_quiet(&nodes[0]).await;
     let cpu = || nodes.iter().map(cpu_time).sum::<std::time::Duration>();
     let before = cpu();
     let run = drive(&mut wires, Until::Count(tasks), claim_and_complete).await;

@@ -8,6 +8,7 @@ use daybook_tests::{Ledger, Node};
 use super::upkeep::{print_memory, upkeep};
 use super::writes::Texts;
 use super::{CLIENTS, claims};
+use crate::corpus::query;
 use crate::history::{self, RUN_EVENTS, SHARED_EVENTS};
 use crate::measure::{Times, at_most, figure, print_machine_load};
 use crate::process::disk_bytes;
@@ -16,6 +17,7 @@ use crate::wire::{Until, Wire, drive};
 const GROWN_EVENTS: usize = 10_000_000;
 const SPACES: usize = 10_000;
 const SAMPLES: usize = 3000;
+const SEARCHES: usize = 1000;
 const SLOWDOWN_MAX: f64 = 1.5;
 
 /// A node with a history of this many events, whose runs are each in this space.
@@ -32,6 +34,7 @@ impl<'a> History<'a> {
 }
 
 /// One client's writes, claims and reads. The two nodes take turns, so that the machine's moods are the same for both.
+/// Both have just started, so their caches are equally cold.
 async fn compare(before: History<'_>, after: History<'_>) {
     let (texts, mut sides) = (Texts::new(), Vec::new());
     for history in [before, after] {
@@ -55,6 +58,19 @@ async fn compare(before: History<'_>, after: History<'_>) {
     }
 }
 
+/// Searches for the words of records from all over the history, which reads all over its index.
+async fn search(history: History<'_>) {
+    let (mut wire, mut times) = (Wire::open(history.node, 0).await, Times::default());
+    for number in 0..SEARCHES {
+        wire.space = (history.space)(number);
+        times
+            .of(wire.get(&format!("search?limit=10&q={}", query(number, history.events).replace(' ', "+"))))
+            .await;
+    }
+    times.print("a search");
+    print_memory("while it was read and searched", history.node);
+}
+
 /// Seconds for an event.
 async fn rebuild(node: &mut Node) -> f64 {
     let events = node.http().seq().await;
@@ -71,14 +87,19 @@ pub async fn events() {
     let bytes = ["log", "views/records", "views/search"].map(bytes);
     figure("bytes an event: log, views, text index", &format!("{bytes:?}"));
 
+    print_memory("while it was written", &large);
+    large.restart().await;
+    history::wait_for_quiet(&large).await;
+
     let (_small, mut small) = history::shared().await;
     compare(History::in_one_space(&small, SHARED_EVENTS), History::in_one_space(&large, GROWN_EVENTS)).await;
+    search(History::in_one_space(&large, GROWN_EVENTS)).await;
     upkeep(&mut large).await;
 
     let before = rebuild(&mut small).await;
     drop(small);
     at_most("times slower for an event", rebuild(&mut large).await / before, SLOWDOWN_MAX);
-    print_memory(&large);
+    print_memory("while it was rebuilt", &large);
     print_machine_load();
 }
 
@@ -99,6 +120,10 @@ pub async fn spaces() {
     drop(wires);
     history::wait_for_quiet(&node).await;
 
+    print_memory("while it was written", &node);
+    node.restart().await;
+    history::wait_for_quiet(&node).await;
+
     let (_single, single) = history::shared().await;
     compare(
         History::in_one_space(&single, SHARED_EVENTS),
@@ -106,6 +131,7 @@ pub async fn spaces() {
     )
     .await;
     drop(single);
+    search(History { node: &node, events: SHARED_EVENTS, space }).await;
     upkeep(&mut node).await;
     print_machine_load();
 }

@@ -5,7 +5,7 @@ use std::slice::from_ref;
 use daybook_tests::Ledger;
 
 use super::CLIENTS;
-use crate::history::wait_for_index;
+use crate::history::{wait_for_index, wait_for_quiet};
 use crate::measure::{at_least, print_machine_load};
 use crate::wire::{Until, Wire, drive};
 
@@ -29,6 +29,7 @@ pub async fn reads() {
     })
     .await;
     wait_for_index(&node).await;
+    wait_for_quiet(&node).await;
 
     let task = || format!("tasks/t{}", fastrand::usize(..TASKS));
     for clients in [1, CLIENTS] {

@@ -19,14 +19,13 @@ const KILLS: usize = 8;
 const RUNS_BETWEEN_KILLS: usize = 150;
 const COMMANDS: usize = 100;
 
-pub fn print_memory(node: &Node) {
-    at_most("resident MiB, at most so far", resident_mib(node, "VmHWM"), 512.0);
+pub fn print_memory(when: &str, node: &Node) {
+    at_most(&format!("most resident MiB {when}"), resident_mib(node, "VmHWM"), 512.0);
     let [own, mapped] = ["RssAnon", "RssFile"].map(|name| resident_mib(node, name));
     figure("MiB now: its own, and of mapped files", &format!("{own:.0} and {mapped:.0}"));
 }
 
 pub async fn upkeep(node: &mut Node) {
-    print_memory(node);
     starts(node).await;
     history::wait_for_quiet(node).await;
     let cpu = cpu_time(node);
@@ -61,12 +60,16 @@ async fn seconds_to_start(node: &mut Node) -> f64 {
 }
 
 async fn commands(node: &Node) {
+    // A run in the middle of its work gives the hooks the most to ask for.
+    for arguments in [&["task", "add", "Hold me"][..], &["task", "claim"], &["progress", "log", "Begun"]] {
+        node.cli(&[arguments, &["--run", "hooked"]].concat()).exits(0);
+    }
     let input = node.data().with_file_name("hook.json");
     std::fs::write(&input, r#"{"session_id":"bench"}"#).expect("the hook's input is written");
     for (name, arguments) in [
         ("a command", &["task", "list", "--limit", "10"][..]),
-        ("the hook at a stop", &["hook", "Stop", "--run", "run-1"]),
-        ("the hook at a start", &["hook", "SessionStart"]),
+        ("the hook at a stop", &["hook", "Stop", "--run", "hooked"]),
+        ("the hook at a start", &["hook", "SessionStart", "--run", "hooked"]),
     ] {
         let mut times = Times::default();
         for _ in 0..COMMANDS {
