@@ -43,7 +43,7 @@ impl Client {
         Self { space: name.as_ref().into(), ..self.clone() }
     }
 
-    /// A client whose writes belong to this run. Its reads still see every run.
+    /// A client that writes, recalls and searches as this run. Its reads still see every run.
     #[must_use]
     pub fn run(&self, name: impl AsRef<str>) -> Self {
         Self { run: Some(name.as_ref().into()), ..self.clone() }

@@ -10,6 +10,7 @@ pub const KEY_BYTES_MAX: usize = 8192;
 
 /// Why a view could not be read, or an input could not be applied.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Fault {
     /// The disk failed, or gave back something that was never written. Nothing can be trusted.
     #[error("the views are damaged: {0}")]

@@ -17,6 +17,7 @@ pub enum Error {
     OtherHistory(String),
     /// The projection gave a fault for this event. Mend it, and it is given the event again.
     #[error("the projection cannot apply event {event}: {fault}")]
+    #[non_exhaustive]
     Projection { event: String, fault: Fault },
     /// The name, the token or the folder cannot be used. The text says what to change.
     #[error("{0}")]

@@ -13,7 +13,8 @@ macro_rules! requests {
     )*};
 }
 
-/// Replies tolerate unknown fields, which a newer node may send.
+/// Replies tolerate unknown fields, which a newer node may send. A field that is added to a released one must be an
+/// `Option`, since an older node does not send it and users' tests call its builder.
 macro_rules! replies {
     ($($item:item)*) => {$(
         #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema, bon::Builder)]

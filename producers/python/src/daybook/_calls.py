@@ -62,7 +62,7 @@ class Scope:
         return self._with(_space=name)
 
     def run(self, name: str) -> Self:
-        """A client whose writes belong to this run. Its reads still see every run."""
+        """A client that writes, recalls and searches as this run. Its reads still see every run."""
         return self._with(_run=name)
 
     def retries(self, count: int) -> Self:

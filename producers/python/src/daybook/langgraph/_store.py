@@ -122,7 +122,8 @@ class DaybookStore(BaseStore):
         return client.stream(client.list_findings, topic_prefix=start, order="newest", limit=PAGE_ITEMS_MAX)
 
     def _hits(self, query: str, prefix: Namespace) -> Iterator[Hit]:
-        client, start, seen = self._client, _topic(*prefix, ""), set()
+        # With no run: most of these hits are dropped below, and must not be logged as served.
+        client, start, seen = self._client._with(_run=None), _topic(*prefix, ""), set()
         labelled = client.stream(client.search, q=query, type=["finding"], label=[_bucket(prefix)])
         # Whoever corrects an item may leave its labels out.
         corrected = client.stream(client.search, q=query, type=["finding"], author_kind=["human", "system"])
