@@ -74,6 +74,14 @@ need_compilers() {
   need_rocksdb
 }
 
+# Loading the shared library would be a quarter of every command's time. A linker script in its place names the static
+# one and the libraries that this needs, which the crate's own ROCKSDB_STATIC would leave out.
+link_rocksdb_statically() {
+  [[ -L $1/librocksdb.so && -f $1/librocksdb.a ]] || return 0
+  rm "$1/librocksdb.so"
+  echo "INPUT(librocksdb.a AS_NEEDED(libsnappy.so liblz4.so libzstd.so libz.so.1 libstdc++.so))" >"$1/librocksdb.so"
+}
+
 # Points Cargo at a prebuilt RocksDB through a config file, so that a bare `cargo` links it too.
 need_rocksdb() {
   local prefix=$cache/rocksdb-$ROCKSDB_VERSION config=.cargo/config.toml wanted
@@ -87,6 +95,7 @@ need_rocksdb() {
     say "With micromamba, mamba or conda on the PATH, a prebuilt one is used instead."
     return
   fi
+  link_rocksdb_statically "$prefix/lib"
   wanted="[env]
 ROCKSDB_LIB_DIR = \"$prefix/lib\"
 [build]

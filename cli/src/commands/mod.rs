@@ -49,7 +49,7 @@ use crate::context::Context;
 use crate::failure::Failure;
 
 /// The commands that talk to a node. Here and in each verb, `defer` builds only the arguments of the command that was
-/// typed, since building them all took a quarter of a call. A doc comment on an `Args` would then replace its help.
+/// typed, which makes a call shorter. A doc comment on an `Args` would then replace its help.
 #[derive(Subcommand)]
 #[command(defer = true)]
 #[allow(clippy::large_enum_variant, reason = "a process has one")]
