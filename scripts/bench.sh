@@ -35,7 +35,7 @@ need_peers() {
 
 command_bench() {
   local parts=" ${*:2} "
-  [[ $# -gt 1 || ${1:-} == recall ]] || parts=" writes kafka peers "
+  [[ $# -gt 0 && $* != ledger ]] || parts=" writes kafka peers "
   need_compilers
   cargo build --release --bin daybook --bin bench
   case $parts in *" writes "* | *" claims "*) need_postgres ;; esac

@@ -57,7 +57,9 @@ pub enum Flaw {
 
 impl From<Fault> for Flaw {
     fn from(fault: Fault) -> Self {
-        let (Fault::Store(cause) | Fault::Unfit(cause)) = fault;
-        Self::System(cause)
+        Self::System(match fault {
+            Fault::Store(cause) => cause,
+            other => other.to_string(),
+        })
     }
 }
