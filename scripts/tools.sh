@@ -99,7 +99,8 @@ need_rocksdb() {
   wanted="[env]
 ROCKSDB_LIB_DIR = \"$prefix/lib\"
 [build]
-rustflags = [\"-C\", \"link-arg=-Wl,-rpath,$prefix/lib\"]"
+rustflags = [\"-C\", \"link-arg=-Wl,-rpath,$prefix/lib\"]
+rustdocflags = [\"-C\", \"link-arg=-Wl,-rpath,$prefix/lib\"]"
   if [[ ! -f $config || $(<"$config") != "$wanted" ]]; then
     mkdir -p .cargo
     printf '%s\n' "$wanted" >"$config"
