@@ -29,6 +29,13 @@ fn ready(node: &Node) -> Vec<String> {
 }
 
 #[test]
+fn equally_urgent_tasks_are_queued_in_the_files_order() {
+    let (node, ids) = (Node::start(), Vec::from_iter((0..90).rev().map(|number| format!("step-{number}"))));
+    node.pipe("import beads -", String::from_iter(ids.iter().map(|id| issue(id, &[], json!({}))))).exits(0);
+    assert_eq!(node.column("task list --ready", "id"), ids);
+}
+
+#[test]
 fn the_sample_goes_in_once_whoever_imports_it() {
     let node = Node::start();
     let dry = node.pipe("import beads - --dry-run", SAMPLE).exits(0);

@@ -34,8 +34,9 @@ pub async fn import(ledger: &Ledger<'_>, drafts: Vec<TaskDraft>) -> Result<(), E
     let new = creation_order(new);
     let outcomes = new.iter().map(|draft| (draft.id.clone(), SetOnce::new())).collect();
     let tasks = Tasks { ledger, ids, outcomes, erased_comments: OnceCell::new() };
-    // Tasks start in order and wait only for earlier ones, so the bound cannot deadlock them.
-    ledger.concurrently(new.iter().map(|draft| tasks.create(draft))).await?;
+    // Claims take equally urgent tasks in order of creation, so each waits for the one before. Their comments overlap.
+    let earlier = [None].into_iter().chain(new.iter().map(Some));
+    ledger.concurrently(new.iter().zip(earlier).map(|(draft, earlier)| tasks.create(draft, earlier))).await?;
     let added = ledger.concurrently(present.iter().map(|draft| tasks.revisit(draft))).await?;
     for (draft, links) in present.iter().zip(added) {
         for link in links {
@@ -56,9 +57,9 @@ impl Tasks<'_> {
         self.ids.contains(id) || self.outcomes.get(id).and_then(SetOnce::get) == Some(&true)
     }
 
-    async fn create(&self, draft: &TaskDraft) -> Result<(), Error> {
+    async fn create(&self, draft: &TaskDraft, earlier: Option<&TaskDraft>) -> Result<(), Error> {
         let ledger = self.ledger;
-        for outcome in draft.targets().filter_map(|target| self.outcomes.get(target)) {
+        if let Some(outcome) = earlier.and_then(|earlier| self.outcomes.get(&earlier.id)) {
             outcome.wait().await;
         }
         let (request, unlinked) = draft.request(|id| self.exists(id));
