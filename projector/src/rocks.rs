@@ -52,7 +52,7 @@ impl Rocks {
         // With no write-ahead log, this is what keeps the families at one place in the log.
         options.set_atomic_flush(true);
         options.set_keep_log_file_num(2);
-        options.set_max_open_files(256);
+        options.set_max_open_files(512);
         // The default splits that limit 64 ways, and files that share a part then keep closing each other.
         options.set_table_cache_num_shard_bits(1);
         let cache = Cache::new_lru_cache(CACHE_BYTES);
@@ -177,9 +177,35 @@ fn tuning(family: Family, cache: &Cache) -> Options {
     // Most lookups while admitting and creating are of keys that are absent.
     options.set_memtable_whole_key_filtering(true);
     options.set_memtable_prefix_bloom_ratio(0.02);
-    options.set_compression_type(match family {
-        Family::Admission => DBCompressionType::None,
-        Family::Records | Family::Words | Family::Commits => DBCompressionType::Lz4,
-    });
+    match family {
+        Family::Admission => options.set_compression_type(DBCompressionType::None),
+        Family::Records => options.set_compression_type(DBCompressionType::Lz4),
+        // Within a space these keys only rise, so RocksDB would move each flush down as it is, and a long history would be
+        // thousands of small files. A change of compression makes it join them.
+        Family::Words | Family::Commits => {
+            options.set_compression_per_level(&[DBCompressionType::None, DBCompressionType::Lz4]);
+        }
+    }
     options
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flushes_of_rising_keys_are_joined() {
+        let dir = tempfile::tempdir().unwrap();
+        let Ok(rocks) = Rocks::open(dir.path()) else { panic!("it does not open") };
+        for number in 0..FLUSHES_TO_COMPACT {
+            let mut batch = WriteBatch::default();
+            for family in [Family::Words, Family::Commits] {
+                batch.put_cf(rocks.family(0, family), number.to_be_bytes(), "value");
+            }
+            rocks.write(batch).unwrap();
+            rocks.flush().unwrap();
+        }
+        rocks.db.wait_for_compact(&Default::default()).unwrap();
+        assert_eq!(rocks.db.live_files().unwrap().len(), 2);
+    }
 }

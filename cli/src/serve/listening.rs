@@ -11,7 +11,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpSocket;
 
 /// For the views, the log, the search index and connections to Kafka and to peers.
-const OWN_FILES: u64 = 768;
+const OWN_FILES: u64 = 1024;
 const CONNECTIONS_MIN: u64 = 64;
 const BACKLOG: u32 = 1024;
 
