@@ -1,7 +1,7 @@
 //! A made-up history of agents at work, and waiting for a node to digest it.
 
-use std::cell::Cell;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::process::Command;
 use std::slice::from_ref;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use daybook_tests::{Http, Ledger, Node, Ran, copy_folder, eventually};
 
 use crate::corpus::note;
 use crate::measure::figure;
-use crate::process::cpu_time;
+use crate::process::{cpu_time, print_memory};
 use crate::wire::{Until, Wire, drive, field};
 
 /// The commits of one [`work`].
@@ -20,31 +20,34 @@ const WRITERS: usize = 64;
 const WAIT_MAX: Duration = Duration::from_secs(60 * 60);
 const QUIET_TIME: Duration = Duration::from_secs(1);
 
-/// A ledger of its own with the first [`SHARED_EVENTS`], which are written once for all the parts that need them.
-pub async fn shared() -> (Ledger, Node) {
-    thread_local!(static WRITTEN: Cell<Option<Ledger>> = const { Cell::new(None) });
-    let written = match WRITTEN.take() {
-        Some(written) => written,
-        None => {
-            let (written, started) = (Ledger::embedded(), Instant::now());
-            let mut node = written.start().await;
-            write(&node, 0..SHARED_EVENTS).await;
-            figure(
-                &format!("{SHARED_EVENTS} events, loaded and indexed"),
-                &format!("{:.0?}", started.elapsed()),
-            );
-            node.stop().await;
-            written
-        }
-    };
-    let ledger = Ledger::embedded();
-    copy_folder(written.launch().data(), ledger.launch().data());
-    WRITTEN.set(Some(written));
+/// A ledger of its own with this many events.
+pub async fn of(events: usize) -> (Ledger, Node) {
+    let (written, ledger) = (written(events).await, Ledger::embedded());
+    copy_folder(&written, ledger.launch().data());
     // Or the kernel would write the copy out in the middle of a measurement.
     Ran::of(Command::new("sync").arg("-f").arg(ledger.folder())).exits(0);
-    let node = ledger.start().await;
+    let node = ledger.launch().patient(WAIT_MAX).start().await;
+    wait_for_index(&node).await;
     wait_for_quiet(&node).await;
     (ledger, node)
+}
+
+/// A data folder that is written once for all the parts that need it, and for later runs too if it has a place to stay.
+async fn written(events: usize) -> PathBuf {
+    thread_local!(static OF_THIS_RUN: Ledger = Ledger::embedded());
+    let place = std::env::var_os("DAYBOOK_BENCH_HISTORIES").map(PathBuf::from);
+    let place = place.unwrap_or_else(|| OF_THIS_RUN.with(|ledger| ledger.folder().to_owned()));
+    std::fs::create_dir_all(&place).expect("the folder for histories can be made");
+    let folder = place.join(events.to_string());
+    if !folder.exists() {
+        let (mut node, started) = (Ledger::embedded().start().await, Instant::now());
+        write(&node, 0..events).await;
+        figure(&format!("{events} events, loaded and indexed"), &format!("{:.0?}", started.elapsed()));
+        print_memory("while it was written", &node);
+        node.stop().await;
+        Ran::of(Command::new("mv").arg(node.data()).arg(&folder)).exits(0);
+    }
+    folder
 }
 
 /// Adds these events to the default space, and waits until they can be searched.
@@ -116,10 +119,10 @@ pub async fn wait_for_vectors(http: &Http) {
     }
 }
 
-/// How long a node with no views takes until it serves. Its text index is filled after that.
-pub async fn rebuild(node: &mut Node) -> Duration {
+/// How long a node takes until it serves, without this part of its folder. A text index is filled after that.
+pub async fn rebuild(node: &mut Node, part: &str) -> Duration {
     node.stop().await;
-    std::fs::remove_dir_all(node.data().join("views")).expect("the views can be deleted");
+    std::fs::remove_dir_all(node.data().join(part)).expect("the views can be deleted");
     let started = Instant::now();
     *node = node.launch().patient(WAIT_MAX).start().await;
     started.elapsed()

@@ -1,9 +1,13 @@
 //! What Linux says of a node's process and folder.
 
+use std::fs::File;
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use daybook_tests::{Node, files_under};
+
+use crate::measure::{at_most, figure};
 
 /// The kernel's unit for user space is fixed at a hundredth of a second.
 const TICK: Duration = Duration::from_millis(10);
@@ -14,8 +18,14 @@ pub fn cpu_time(node: &Node) -> Duration {
     TICK * fields.skip(11).take(2).map(|ticks| ticks.parse::<u32>().expect("ticks are a number")).sum()
 }
 
+pub fn print_memory(when: &str, node: &Node) {
+    at_most(&format!("most resident MiB {when}"), resident_mib(node, "VmHWM"), 512.0);
+    let [own, mapped] = ["RssAnon", "RssFile"].map(|name| resident_mib(node, name));
+    figure("MiB now: its own, and of mapped files", &format!("{own:.0} and {mapped:.0}"));
+}
+
 /// A line of `/proc/PID/status`, such as `VmHWM` for the most so far.
-pub fn resident_mib(node: &Node, name: &str) -> f64 {
+fn resident_mib(node: &Node, name: &str) -> f64 {
     let status = read(node, "status");
     let line = status.lines().find(|line| line.starts_with(name)).expect("the status has it");
     line.split_whitespace().nth(1).and_then(|kib| kib.parse::<f64>().ok()).expect("it is a number") / 1024.0
@@ -23,6 +33,13 @@ pub fn resident_mib(node: &Node, name: &str) -> f64 {
 
 pub fn disk_bytes(folder: &Path) -> u64 {
     files_under(folder).iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
+}
+
+/// Has the kernel hold the folder's files, which it may have dropped for being unread.
+pub fn warm(folder: &Path) {
+    for mut file in files_under(folder).iter().filter_map(|file| File::open(file).ok()) {
+        io::copy(&mut file, &mut io::sink()).expect("the file can be read");
+    }
 }
 
 fn read(node: &Node, file: &str) -> String {

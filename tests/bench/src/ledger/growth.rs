@@ -1,17 +1,16 @@
 //! What changes as a ledger grows, in events and in spaces.
 
 use std::slice::from_ref;
-use std::time::Instant;
 
 use daybook_tests::{Ledger, Node};
 
-use super::upkeep::{print_memory, upkeep};
+use super::upkeep::upkeep;
 use super::writes::Texts;
 use super::{CLIENTS, claims};
 use crate::corpus::query;
 use crate::history::{self, RUN_EVENTS, SHARED_EVENTS};
 use crate::measure::{Times, at_most, figure, print_machine_load};
-use crate::process::disk_bytes;
+use crate::process::{disk_bytes, print_memory, warm};
 use crate::wire::{Until, Wire, drive};
 
 const GROWN_EVENTS: usize = 10_000_000;
@@ -34,8 +33,12 @@ impl<'a> History<'a> {
 }
 
 /// One client's writes, claims and reads. The two nodes take turns, so that the machine's moods are the same for both.
-/// Both have just started, so their caches are equally cold.
+/// Both have just started, so their own caches are equally cold, and their views are in the kernel's.
 async fn compare(before: History<'_>, after: History<'_>) {
+    for node in [after.node, before.node] {
+        warm(&node.data().join("views"));
+        history::wait_for_quiet(node).await;
+    }
     let (texts, mut sides) = (Texts::new(), Vec::new());
     for history in [before, after] {
         sides.push((Wire::open(history.node, 0).await, history, <[Times; 3]>::default()));
@@ -71,35 +74,29 @@ async fn search(history: History<'_>) {
     print_memory("while it was read and searched", history.node);
 }
 
-/// Seconds for an event.
+/// Seconds for an event. The text index stays.
 async fn rebuild(node: &mut Node) -> f64 {
     let events = node.http().seq().await;
-    let time = history::rebuild(node).await;
+    let time = history::rebuild(node, "views/records").await;
     figure(&format!("rebuild of {events} events"), &format!("{time:.1?}"));
+    print_memory("while it was rebuilt", node);
+    history::wait_for_quiet(node).await;
+    let bytes =
+        ["log", "views/records", "views/search"].map(|part| disk_bytes(&node.data().join(part)) / events);
+    figure("bytes an event: log, views, text index", &format!("{bytes:?}"));
+    node.restart().await;
     time.as_secs_f64() / events as f64
 }
 
 pub async fn events() {
-    let ((_large, mut large), started) = (history::shared().await, Instant::now());
-    history::write(&large, SHARED_EVENTS..GROWN_EVENTS).await;
-    figure(&format!("up to {GROWN_EVENTS} events"), &format!("{:.0?}", started.elapsed()));
-    let bytes = |part| disk_bytes(&large.data().join(part)) / GROWN_EVENTS as u64;
-    let bytes = ["log", "views/records", "views/search"].map(bytes);
-    figure("bytes an event: log, views, text index", &format!("{bytes:?}"));
-
-    print_memory("while it was written", &large);
-    large.restart().await;
-    history::wait_for_quiet(&large).await;
-
-    let (_small, mut small) = history::shared().await;
+    let (_large, mut large) = history::of(GROWN_EVENTS).await;
+    let (_small, mut small) = history::of(SHARED_EVENTS).await;
+    let before = rebuild(&mut small).await;
+    at_most("times slower for an event", rebuild(&mut large).await / before, SLOWDOWN_MAX);
     compare(History::in_one_space(&small, SHARED_EVENTS), History::in_one_space(&large, GROWN_EVENTS)).await;
+    drop(small);
     search(History::in_one_space(&large, GROWN_EVENTS)).await;
     upkeep(&mut large).await;
-
-    let before = rebuild(&mut small).await;
-    drop(small);
-    at_most("times slower for an event", rebuild(&mut large).await / before, SLOWDOWN_MAX);
-    print_memory("while it was rebuilt", &large);
     print_machine_load();
 }
 
@@ -122,9 +119,8 @@ pub async fn spaces() {
 
     print_memory("while it was written", &node);
     node.restart().await;
-    history::wait_for_quiet(&node).await;
 
-    let (_single, single) = history::shared().await;
+    let (_single, single) = history::of(SHARED_EVENTS).await;
     compare(
         History::in_one_space(&single, SHARED_EVENTS),
         History { node: &node, events: SHARED_EVENTS, space },

@@ -12,10 +12,10 @@ use crate::history::{self, SHARED_EVENTS as EVENTS, wait_for_index};
 use crate::measure::{at_least, figure, print_machine_load};
 
 pub async fn rebuild() {
-    let (ledger, mut node) = history::shared().await;
+    let (ledger, mut node) = history::of(EVENTS).await;
     let digest = node.http().digest().await;
     let rate = |time: Duration| format!("{time:.1?}, {:.0} events/s", EVENTS as f64 / time.as_secs_f64());
-    let own = history::rebuild(&mut node).await;
+    let own = history::rebuild(&mut node, "views").await;
     figure("Daybook, from its start until it serves", &rate(own));
     let started = Instant::now();
     wait_for_index(&node).await;

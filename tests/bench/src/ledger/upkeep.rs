@@ -1,8 +1,7 @@
-//! What a node with a history costs apart from its requests: memory, starts, idleness, and commands.
+//! What a node with a history costs apart from its requests: starts, idleness, and commands.
 
 use std::fs::File;
 use std::slice::from_ref;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use daybook_tests::{Node, Ran, daybook};
@@ -10,7 +9,7 @@ use daybook_tests::{Node, Ran, daybook};
 use super::CLIENTS;
 use crate::history;
 use crate::measure::{Times, at_most, figure};
-use crate::process::{cpu_time, resident_mib};
+use crate::process::cpu_time;
 use crate::wire::{Until, Wire, drive};
 
 const IDLE_TIME: Duration = Duration::from_secs(10);
@@ -18,12 +17,6 @@ const IDLE_TIME: Duration = Duration::from_secs(10);
 const KILLS: usize = 8;
 const RUNS_BETWEEN_KILLS: usize = 150;
 const COMMANDS: usize = 100;
-
-pub fn print_memory(when: &str, node: &Node) {
-    at_most(&format!("most resident MiB {when}"), resident_mib(node, "VmHWM"), 512.0);
-    let [own, mapped] = ["RssAnon", "RssFile"].map(|name| resident_mib(node, name));
-    figure("MiB now: its own, and of mapped files", &format!("{own:.0} and {mapped:.0}"));
-}
 
 pub async fn upkeep(node: &mut Node) {
     starts(node).await;
@@ -36,13 +29,13 @@ pub async fn upkeep(node: &mut Node) {
 }
 
 async fn starts(node: &mut Node) {
-    /// Above the number of any run of the history.
-    static NEXT_RUN: AtomicUsize = AtomicUsize::new(1 << 30);
     let mut slowest = 0f64;
     for _ in 0..KILLS {
+        // Above the number of any run so far.
+        let first = (1 << 30) + node.http().seq().await as usize;
         let mut wires = Wire::open_many(from_ref(node), CLIENTS).await;
-        drive(&mut wires, Until::Count(RUNS_BETWEEN_KILLS), async |wire, _| {
-            history::work(wire, NEXT_RUN.fetch_add(1, Ordering::Relaxed)).await;
+        drive(&mut wires, Until::Count(RUNS_BETWEEN_KILLS), async |wire, run| {
+            history::work(wire, first + run).await;
         })
         .await;
         node.kill();

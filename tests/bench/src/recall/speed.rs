@@ -62,7 +62,7 @@ pub async fn search() {
 
 /// Two nodes, each with one space, whose histories differ only in length.
 pub async fn history() {
-    let (small, (_, large)) = (Ledger::embedded().start().await, history::shared().await);
+    let (small, (_, large)) = (Ledger::embedded().start().await, history::of(EVENTS[1]).await);
     history::write(&small, 0..EVENTS[0]).await;
     let mut nodes = [small, large].map(|node| (node.http(), Times::default(), node));
     for number in 0..WARM_UP_QUERIES + QUERIES {
