@@ -20,6 +20,8 @@ const COMMANDS: usize = 100;
 
 pub async fn upkeep(node: &mut Node) {
     starts(node).await;
+    // The text index commits what a start has fed it only after a while, and may then merge.
+    tokio::time::sleep(IDLE_TIME).await;
     history::wait_for_quiet(node).await;
     let cpu = cpu_time(node);
     tokio::time::sleep(IDLE_TIME).await;
