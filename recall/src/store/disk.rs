@@ -3,7 +3,7 @@
 //! A commit is atomic, and its payload says how far each space had got. Files that cannot be trusted
 //! are wiped, since the log can always fill them again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io, panic};
 
 use parking_lot::RwLock;
@@ -24,11 +24,13 @@ const WRITER_BYTES: usize = 32 << 20;
 const STORE_BLOCK_BYTES: usize = 1024;
 const MERGE_SEGMENTS_MIN: usize = 5;
 /// Segments below this size count as equals, so that a slow trickle of writes leaves few of them.
-const SEGMENT_DOCUMENTS_FLOOR: u64 = 2000;
-/// A merge has all its segments in memory at once, at about 110 bytes a document.
-const MERGE_DOCUMENTS_MAX: u64 = 600_000;
+const SEGMENT_BYTES_FLOOR: u64 = 320 << 10;
+/// A merge has all its segments in memory at once. Their documents are no measure of that: spaces share no terms,
+/// so a document among many spaces takes three times the room.
+const MERGE_BYTES_MAX: u64 = 72 << 20;
 
 pub struct Disk {
+    folder: PathBuf,
     index: tantivy::Index,
     writer: IndexWriter,
     pub unchecked: Unchecked,
@@ -48,7 +50,7 @@ impl Disk {
             IndexWriterOptions::builder().memory_budget_per_thread(WRITER_BYTES).num_merge_threads(1).build();
         let writer = index.writer_with_options(options)?;
         writer.set_merge_policy(Box::new(NoMergePolicy));
-        let disk = Self { index, writer, unchecked };
+        let disk = Self { folder: folder.to_owned(), index, writer, unchecked };
         disk.collect_garbage()?;
         Ok((disk, state))
     }
@@ -85,7 +87,7 @@ impl Disk {
     /// The committed segments, in order of arrival.
     pub fn segments(&self, state: &RwLock<State>) -> Result<Vec<Size>> {
         let metas = self.index.searchable_segment_metas()?;
-        let size = |id| metas.iter().find(|meta| meta.id() == id).map(Size::of);
+        let size = |id| metas.iter().find(|meta| meta.id() == id).map(|meta| Size::of(meta, &self.folder));
         Ok(state.read().parts.iter().filter_map(Part::segment_id).filter_map(size).collect())
     }
 
@@ -107,11 +109,15 @@ pub struct Size {
     pub id: SegmentId,
     live: u64,
     pub dead: u64,
+    bytes: u64,
 }
 
 impl Size {
-    fn of(meta: &SegmentMeta) -> Self {
-        Self { id: meta.id(), live: meta.num_docs().into(), dead: meta.num_deleted_docs().into() }
+    fn of(meta: &SegmentMeta, folder: &Path) -> Self {
+        // The list also names files that this segment never had.
+        let files = meta.list_files().into_iter().filter_map(|file| fs::metadata(folder.join(file)).ok());
+        let bytes = files.map(|file| file.len()).sum();
+        Self { id: meta.id(), live: meta.num_docs().into(), dead: meta.num_deleted_docs().into(), bytes }
     }
 }
 
@@ -119,14 +125,14 @@ impl Size {
 /// which keeps the number of segments and of rewrites logarithmic; or once they would make one of the largest size.
 /// Failing that, one that is a third dead.
 pub fn due_for_merge(segments: &[Size]) -> Option<&[Size]> {
-    let weight = |segment: &Size| segment.live.max(SEGMENT_DOCUMENTS_FLOOR);
+    let weight = |segment: &Size| segment.bytes.max(SEGMENT_BYTES_FLOOR);
     (0..segments.len())
         .map(|start| &segments[start..])
         .find(|newest| {
             let (oldest, all) = (weight(&newest[0]), newest.iter().map(weight).sum::<u64>());
             let is_outweighed = newest.len() >= MERGE_SEGMENTS_MIN && all >= 5 * oldest;
-            let is_full = all >= MERGE_DOCUMENTS_MAX * 2 / 3 && all >= 2 * oldest;
-            all <= MERGE_DOCUMENTS_MAX && (is_outweighed || is_full)
+            let is_full = all >= MERGE_BYTES_MAX * 2 / 3 && all >= 2 * oldest;
+            all <= MERGE_BYTES_MAX && (is_outweighed || is_full)
         })
         .or_else(|| segments.chunks(1).find(|one| one[0].dead * 2 > one[0].live))
 }
@@ -169,25 +175,28 @@ mod tests {
     use super::*;
 
     fn segment(live: u64, dead: u64) -> Size {
-        Size { id: SegmentId::generate_random(), live, dead }
+        Size { id: SegmentId::generate_random(), live, dead, bytes: 0 }
     }
 
     #[test]
-    fn merges_keep_segments_few_without_rewriting_much() {
-        let (mut segments, mut rewritten) = (Vec::new(), 0);
-        for _ in 0..1000 {
-            segments.push(segment(10_000, 0));
-            while let Some(due) = due_for_merge(&segments) {
-                let live = due.iter().map(|segment| segment.live).sum();
-                segments.truncate(segments.len() - due.len());
-                segments.push(segment(live, 0));
-                rewritten += live;
+    fn merges_keep_segments_few_and_bounded_without_rewriting_much() {
+        for commit_bytes in [1_200_000, 3_600_000] {
+            let (mut segments, mut rewritten) = (Vec::new(), 0);
+            for _ in 0..1000 {
+                segments.push(Size { bytes: commit_bytes, ..segment(10_000, 0) });
+                while let Some(due) = due_for_merge(&segments) {
+                    let (live, bytes) =
+                        (due.iter().map(|it| it.live).sum(), due.iter().map(|it| it.bytes).sum());
+                    segments.truncate(segments.len() - due.len());
+                    segments.push(Size { bytes, ..segment(live, 0) });
+                    rewritten += live;
+                }
+                assert!(segments.iter().all(|segment| segment.bytes <= MERGE_BYTES_MAX));
+                let small = segments.iter().filter(|segment| segment.bytes < MERGE_BYTES_MAX * 2 / 3).count();
+                assert!(small <= 12, "{small}");
             }
-            assert!(segments.iter().all(|segment| segment.live <= MERGE_DOCUMENTS_MAX));
-            let small = segments.iter().filter(|segment| segment.live < MERGE_DOCUMENTS_MAX * 2 / 3).count();
-            assert!(small <= 12, "{small}");
+            assert!(rewritten <= 5 * 1000 * 10_000, "{rewritten}");
         }
-        assert!(rewritten <= 5 * 1000 * 10_000, "{rewritten}");
     }
 
     #[test]
