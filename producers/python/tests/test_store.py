@@ -91,6 +91,13 @@ def test_a_query_is_ranked_by_daybook_within_its_namespace(client):
     assert [(item.namespace, item.score > 0) for item in found] == [(("users", "anna"), True)]
 
 
+def test_a_query_logs_no_hit_as_served(client):
+    store = DaybookStore(client.run("monday"))
+    store.put(ANN, "food", {"likes": "curry"})
+    assert [item.key for item in store.search(ANN, query="curry")] == ["food"]
+    assert client.list_served("monday").items == []
+
+
 def test_a_person_sees_corrects_and_erases_an_item(client, owner):
     store = DaybookStore(client, subject=lambda namespace: namespace[1])
     store.put(ANN, "food", {"likes": "curry"})
