@@ -41,12 +41,11 @@ pub(crate) fn of_ledger<O: Operation, F: Future<Output = Result<O::Reply, Proble
                 Context::new(View::new(&snapshot, &access.space)?, clock(), &access.caller, &node.ledger)
                     .check_reaches_all()?;
             }
-            if fields::take::<ReadOptions>(&mut fields, &["stale", "at"])?.at.is_some() {
-                return Err(Problem::invalid("at", "does not apply to this operation"));
-            }
+            fields::take::<ReadOptions>(&mut fields, &["stale"])?;
             json(&run(node.clone(), access.caller, fields::parse(fields)?).await?)
         })
     }))
+    .without_past()
 }
 
 impl<O: Query> Read<O> {

@@ -33,8 +33,8 @@ pub fn operations() -> &'static [Registered] {
             Read::new(audit::prove_consistency).register(),
             Read::new(audit::export_header).register(),
             Read::new(audit::export_commits).register(),
-            audit::start_verification(),
-            Read::new(audit::verification).register(),
+            audit::start_verification().without_past(),
+            Read::new(audit::verification).register().without_past(),
             write::<CreateToken>(),
             read::<ListTokens>(),
             write::<RevokeToken>(),
@@ -126,10 +126,10 @@ pub fn operations() -> &'static [Registered] {
             write::<PlaceHold>(),
             read::<ListHolds>(),
             write::<ReleaseHold>(),
-            Read::new(crate::rebuild::start).register(),
-            Read::new(crate::rebuild::get).register(),
-            Read::new(crate::rebuild::cancel).register(),
-            Read::new(crate::rebuild::switch_back).register(),
+            Read::new(crate::rebuild::start).register().without_past(),
+            Read::new(crate::rebuild::get).register().without_past(),
+            Read::new(crate::rebuild::cancel).register().without_past(),
+            Read::new(crate::rebuild::switch_back).register().without_past(),
             Registered { is_for_trouble: true, ..of_ledger(crate::status::get) },
             of_ledger(crate::secret::open_epoch),
             of_ledger(crate::copies::start),
@@ -178,6 +178,14 @@ pub struct Registered {
     pub(crate) handler: Box<Handler>,
     /// It is wanted most when the log is away or the node has no room, so it waits for neither.
     pub(crate) is_for_trouble: bool,
+}
+
+impl Registered {
+    /// `at` is then refused like any unknown field, and is left out of OpenAPI.
+    pub(crate) fn without_past(mut self) -> Self {
+        self.shape.properties.shift_remove("at");
+        self
+    }
 }
 
 pub(crate) fn register<O: Operation>(handler: Box<Handler>) -> Registered {

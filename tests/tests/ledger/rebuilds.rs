@@ -217,3 +217,16 @@ async fn only_an_admin_of_every_space_rebuilds() {
     tenant.post("/v1/rebuild/switch-back", json!({"generation": 1})).await.refused("forbidden");
     tenant.get("/v1/rebuild").await.refused("forbidden");
 }
+
+/// Ignoring it would let a caller believe that the past was rebuilt, or verified.
+#[tokio::test]
+async fn what_is_of_the_whole_node_refuses_a_past() {
+    let node = Ledger::embedded().start().await;
+    let owner = node.owner_http();
+    for path in ["/v1/rebuild", "/v1/rebuild/cancel", "/v1/verifications"] {
+        assert_eq!(owner.post(path, json!({"at": 0})).await.refused("invalid_request")["field"], "at");
+    }
+    for path in ["/v1/rebuild?at=0", "/v1/node?at=0"] {
+        assert_eq!(owner.get(path).await.refused("invalid_request")["field"], "at");
+    }
+}
