@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io, panic};
 
 use parking_lot::RwLock;
-use tantivy::index::{SegmentId, SegmentMeta};
+use tantivy::index::{SegmentComponent, SegmentId, SegmentMeta};
 use tantivy::indexer::{IndexWriterOptions, NoMergePolicy, UserOperation};
 use tantivy::store::Compressor;
 use tantivy::{FutureResult, IndexSettings, IndexWriter, SegmentReader, Term};
@@ -114,9 +114,11 @@ pub struct Size {
 
 impl Size {
     fn of(meta: &SegmentMeta, folder: &Path) -> Self {
-        // The list also names files that this segment never had.
-        let files = meta.list_files().into_iter().filter_map(|file| fs::metadata(folder.join(file)).ok());
-        let bytes = files.map(|file| file.len()).sum();
+        use SegmentComponent::{FastFields, FieldNorms, Positions, Postings, Store, Terms};
+        let files =
+            [Postings, Positions, FastFields, FieldNorms, Terms, Store].map(|it| meta.relative_path(it));
+        let bytes =
+            files.iter().flat_map(|file| fs::metadata(folder.join(file))).map(|file| file.len()).sum();
         Self { id: meta.id(), live: meta.num_docs().into(), dead: meta.num_deleted_docs().into(), bytes }
     }
 }
