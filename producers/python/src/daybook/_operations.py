@@ -153,15 +153,20 @@ class Operations(Scope):
         return self._read("GET /v1/spaces/{space}/audit/commits", Page[models.AuditCommit], locals())
 
     @operation
-    def start_verification(self, **options: Unpack[ReadOptions]) -> Steps[models.Verification]:
+    def start_verification(self, *, stale: bool | None = None) -> Steps[models.Verification]:
         """Have this node fold its whole log afresh and compare its views with the result, unless it is
         doing so already. The token must reach every space.
+
+        stale: Answer from what this node has, without asking the log for newer writes.
         """
         return self._read("POST /v1/verifications", models.Verification, locals())
 
     @operation
-    def get_verification(self, id: str, **options: Unpack[ReadOptions]) -> Steps[models.Verification]:
-        """Show how far one of this node's latest verifications has come."""
+    def get_verification(self, id: str, *, stale: bool | None = None) -> Steps[models.Verification]:
+        """Show how far one of this node's latest verifications has come.
+
+        stale: Answer from what this node has, without asking the log for newer writes.
+        """
         return self._read("GET /v1/verifications/{id}", models.Verification, locals())
 
     @operation
@@ -1477,85 +1482,106 @@ class Operations(Scope):
         *,
         projection: models.ProjectionName | None = None,
         dry_run: bool | None = None,
-        **options: Unpack[ReadOptions],
+        stale: bool | None = None,
     ) -> Steps[models.Rebuild]:
         """Fill new views beside those that serve, then switch. Asking for the one that runs changes
         nothing.
 
         projection: Every one unless set.
         dry_run: Only report how the records would differ.
+        stale: Answer from what this node has, without asking the log for newer writes.
         """
         return self._read("POST /v1/rebuild", models.Rebuild, locals())
 
     @operation
-    def get_rebuild(self, **options: Unpack[ReadOptions]) -> Steps[models.Rebuild]:
-        """Show the rebuild that runs on this node, or the last one."""
+    def get_rebuild(self, *, stale: bool | None = None) -> Steps[models.Rebuild]:
+        """Show the rebuild that runs on this node, or the last one.
+
+        stale: Answer from what this node has, without asking the log for newer writes.
+        """
         return self._read("GET /v1/rebuild", models.Rebuild, locals())
 
     @operation
-    def cancel_rebuild(self, **options: Unpack[ReadOptions]) -> Steps[models.Rebuild]:
-        """Stop the rebuild that runs, and drop what it has filled."""
+    def cancel_rebuild(self, *, stale: bool | None = None) -> Steps[models.Rebuild]:
+        """Stop the rebuild that runs, and drop what it has filled.
+
+        stale: Answer from what this node has, without asking the log for newer writes.
+        """
         return self._read("POST /v1/rebuild/cancel", models.Rebuild, locals())
 
     @operation
-    def switch_back(self, *, generation: int, **options: Unpack[ReadOptions]) -> Steps[models.Rebuild]:
+    def switch_back(self, *, generation: int, stale: bool | None = None) -> Steps[models.Rebuild]:
         """Bring the records' previous generation up to date, and serve from it again.
 
         generation: Its number, so that a repeated request does not switch twice.
+        stale: Answer from what this node has, without asking the log for newer writes.
         """
         return self._read("POST /v1/rebuild/switch-back", models.Rebuild, locals())
 
     @operation
-    def get_node_status(self, **options: Unpack[ReadOptions]) -> Steps[models.NodeStatus]:
+    def get_node_status(self, *, stale: bool | None = None) -> Steps[models.NodeStatus]:
         """Show how the answering node is doing, even while its log is unreachable. It needs a token of
         every space.
+
+        stale: Answer from what this node has, without asking the log for newer writes.
         """
         return self._read("GET /v1/node", models.NodeStatus, locals())
 
     @operation
-    def open_epoch(self, *, epoch: int, **options: Unpack[ReadOptions]) -> Steps[models.Epoch]:
+    def open_epoch(self, *, epoch: int, stale: bool | None = None) -> Steps[models.Epoch]:
         """Have the ledger write under the next epoch of its secret, for good. It needs a human admin of
         every space.
 
         epoch: Its number, so that a repeated request opens no further one.
+        stale: Answer from what this node has, without asking the log for newer writes.
         """
         return self._read("POST /v1/epochs", models.Epoch, locals())
 
     @operation
-    def start_views_copy(self, *, node: str, **options: Unpack[ReadOptions]) -> Steps[models.ViewsCopy]:
+    def start_views_copy(self, *, node: str, stale: bool | None = None) -> Steps[models.ViewsCopy]:
         """Set aside a checkpoint of this node's views for a new node. It needs an admin of every space.
 
         node: The new node's id. It joins the ledger, so that erasures wait for it.
+        stale: Answer from what this node has, without asking the log for newer writes.
         """
         return self._read("POST /v1/node/copies", models.ViewsCopy, locals())
 
     @operation
     def read_views_copy(
-        self, copy: str, *, file: str, offset: int, **options: Unpack[ReadOptions]
+        self, copy: str, *, file: str, offset: int, stale: bool | None = None
     ) -> Steps[models.ViewsBytes]:
-        """Read up to 4 MiB of one file of a copy. An erasure ends the copy, and so do two idle minutes."""
+        """Read up to 4 MiB of one file of a copy. An erasure ends the copy, and so do two idle minutes.
+
+        stale: Answer from what this node has, without asking the log for newer writes.
+        """
         return self._read("GET /v1/node/copies/{copy}/bytes", models.ViewsBytes, locals())
 
     @operation
-    def end_views_copy(self, copy: str, **options: Unpack[ReadOptions]) -> Steps[models.ViewsCopy]:
-        """Delete a copy."""
+    def end_views_copy(self, copy: str, *, stale: bool | None = None) -> Steps[models.ViewsCopy]:
+        """Delete a copy.
+
+        stale: Answer from what this node has, without asking the log for newer writes.
+        """
         return self._read("DELETE /v1/node/copies/{copy}", models.ViewsCopy, locals())
 
     @operation
-    def get_backup_cut(self, partition: int, **options: Unpack[ReadOptions]) -> Steps[models.BackupCut]:
+    def get_backup_cut(self, partition: int, *, stale: bool | None = None) -> Steps[models.BackupCut]:
         """Show where a partition ends now, and what its spaces are there. It needs an admin of every
         space.
+
+        stale: Answer from what this node has, without asking the log for newer writes.
         """
         return self._read("GET /v1/backup/{partition}", models.BackupCut, locals())
 
     @operation
     def read_backup_records(
-        self, partition: int, *, from_: int, end: int, **options: Unpack[ReadOptions]
+        self, partition: int, *, from_: int, end: int, stale: bool | None = None
     ) -> Steps[models.BackupRecords]:
         """Read some of a partition's records, with their wrapped keys. It needs an admin of every space.
 
         from_: The offset to start at.
         end: The offset to stop before.
+        stale: Answer from what this node has, without asking the log for newer writes.
         """
         return self._read("GET /v1/backup/{partition}/records", models.BackupRecords, locals())
 
