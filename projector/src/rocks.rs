@@ -23,8 +23,10 @@ const NAMES: [[&str; FAMILIES.len()]; SLOTS] = [
 const CACHE_BYTES: usize = 96 * 1024 * 1024;
 /// Also bounds how much of the log a killed node folds again, since the views have no write-ahead log.
 const MEMTABLE_BYTES: usize = 7 * 1024 * 1024;
-const FLUSHES_TO_COMPACT: u64 = 6;
+pub(crate) const FLUSHES_TO_COMPACT: u64 = 6;
 const FILE_BYTES: u64 = 16 * 1024 * 1024;
+/// Above every key of the layout, which all start with a letter.
+const PAST_LAST_KEY: &[u8] = b"~";
 const SNAPSHOT_WAIT: Duration = Duration::from_secs(30);
 /// Views up to this size are read whole at start. Larger ones show their damage when it is met.
 const SCRUB_BYTES_MAX: u64 = 32 * 1024 * 1024;
@@ -104,6 +106,14 @@ impl Rocks {
         self.db.cf_handle(name).expect("every family was opened")
     }
 
+    /// Within a space the keys of words and commits only rise. RocksDB moves files that do not overlap down as they are,
+    /// so a long history would be thousands of small ones. A tombstone that all flushes share makes it join them.
+    pub fn overlap_flushes(&self, slot: usize, batch: &mut WriteBatch) {
+        for family in [Family::Words, Family::Commits] {
+            batch.delete_cf(self.family(slot, family), PAST_LAST_KEY);
+        }
+    }
+
     pub fn write(&self, batch: WriteBatch) -> Result<(), Fault> {
         // The log is the write-ahead log.
         let mut options = WriteOptions::default();
@@ -180,32 +190,10 @@ fn tuning(family: Family, cache: &Cache) -> Options {
     match family {
         Family::Admission => options.set_compression_type(DBCompressionType::None),
         Family::Records => options.set_compression_type(DBCompressionType::Lz4),
-        // Within a space these keys only rise, so RocksDB would move each flush down as it is, and a long history would be
-        // thousands of small files. A change of compression makes it join them.
+        // Unless compression is set by level, the oldest flush is moved down alone, even if it overlaps the others.
         Family::Words | Family::Commits => {
             options.set_compression_per_level(&[DBCompressionType::None, DBCompressionType::Lz4]);
         }
     }
     options
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn flushes_of_rising_keys_are_joined() {
-        let dir = tempfile::tempdir().unwrap();
-        let Ok(rocks) = Rocks::open(dir.path()) else { panic!("it does not open") };
-        for number in 0..FLUSHES_TO_COMPACT {
-            let mut batch = WriteBatch::default();
-            for family in [Family::Words, Family::Commits] {
-                batch.put_cf(rocks.family(0, family), number.to_be_bytes(), "value");
-            }
-            rocks.write(batch).unwrap();
-            rocks.flush().unwrap();
-        }
-        rocks.db.wait_for_compact(&Default::default()).unwrap();
-        assert_eq!(rocks.db.live_files().unwrap().len(), 2);
-    }
 }

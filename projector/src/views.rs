@@ -210,6 +210,7 @@ impl Views {
                         recent[slot].set(key, value.as_deref());
                     }
                 }
+                rocks.overlap_flushes(slot, batch);
             }
         })
     }
@@ -261,6 +262,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::rocks::FLUSHES_TO_COMPACT;
 
     fn put(views: &Views, keys: &[&str]) {
         views
@@ -282,6 +284,26 @@ mod tests {
         put(&views, &["ib3"]);
         assert_eq!(keys(&snapshot, "ib".."ic", false), ["ib1", "ib2"]);
         assert_eq!(keys(&snapshot, "ib".."ic", true), ["ib2", "ib1"]);
+    }
+
+    #[test]
+    fn flushes_of_rising_keys_are_joined() {
+        let dir = tempfile::tempdir().unwrap();
+        let views = Views::open(dir.path()).unwrap();
+        let db = &views.shared.rocks.db;
+        // A round to spare: RocksDB drops the tombstone from a family's first file, which then goes down alone.
+        for number in 0..4 * FLUSHES_TO_COMPACT {
+            put(&views, &[&format!("a{number:02}"), &format!("w{number:02}")]);
+            views.flush().unwrap();
+            db.wait_for_compact(&Default::default()).unwrap();
+        }
+        let files = db.live_files().unwrap();
+        for family in ["words", "commits"] {
+            let files = files.iter().filter(|file| file.column_family_name == family);
+            let entries = Vec::from_iter(files.map(|file| file.num_entries));
+            let joined = entries.iter().filter(|&&count| count >= FLUSHES_TO_COMPACT).count();
+            assert!(joined >= 3, "{family}: {entries:?}");
+        }
     }
 
     /// Records, and places in two ranks of a queue.
